@@ -1,0 +1,49 @@
+#pragma once
+
+// Every known driver fault and oddity. docs/drivers.md has the drivers that they were seen on.
+//
+// These are avoided on all drivers, so they need no switch:
+// - quotedIncludePath (PoCL 3.1 fails, Oclgrind crashes on a space): the library expands includes itself.
+// - anyValueSize (PoCL takes any size for a struct or typedef): the library checks sizes itself.
+// - argInfoLostInBinary (Intel): the disk cache stores signatures.
+// - requiredBlockIgnored (PoCL fails, Oclgrind uses 1): a launch always names its block.
+// - unalignedHostPointer (PoCL crashes): an array is used in place only if aligned for the kernel's type.
+// - readOnlyIgnored (PoCL): an array is used in place only if the parameter is const or it is read back.
+// - privateCopyOfHostPointer (some unified devices): in-place results are still read back.
+// - blockingReadStallsOthers (NVIDIA, across queues): transfers never block; the library waits on events.
+// - profilingSlowsTransfers (NVIDIA): only work that is being timed goes to a profiling queue.
+// - lineDirectiveIgnored (NVIDIA): positions in "<kernel>" are mapped back to the user's files.
+
+#include <cstddef>
+#include <string>
+
+#include "../core/text.hpp"
+
+namespace clrun::detail {
+
+struct Quirks {
+  // NVIDIA: with -cl-kernel-arg-info, a kernel without parameters fails the whole build.
+  bool argInfoBreaksEmptyKernels = false;
+  // NVIDIA: every kernel reports a few bytes of local memory that it does not declare.
+  bool phantomLocalMemory = false;
+  // PoCL: asking for a program's binary compiles every kernel in it.
+  bool slowBinaries = false;
+  // PoCL: each new block size is compiled anew.
+  bool compilesPerBlockSize = false;
+  // Intel, and assumed of unknown drivers: CL_MEM_USE_HOST_PTR copies unless the memory is page-aligned.
+  bool copiesUnalignedHostMemory = true;
+};
+
+CLRUN_COLD inline Quirks quirksOf(std::string_view platformName) {
+  const bool nvidia = contains(platformName, "NVIDIA");
+  const bool pocl = contains(platformName, "Portable Computing Language");
+  Quirks quirks;
+  quirks.argInfoBreaksEmptyKernels = nvidia;
+  quirks.phantomLocalMemory = nvidia;
+  quirks.slowBinaries = pocl;
+  quirks.compilesPerBlockSize = pocl;
+  quirks.copiesUnalignedHostMemory = !pocl;
+  return quirks;
+}
+
+}  // namespace clrun::detail
