@@ -1,0 +1,79 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "compiler.hpp"
+#include "scan.hpp"
+#include "signature.hpp"
+
+namespace clrun::detail {
+
+using Shape = std::array<std::size_t, 3>;
+
+class Tuner;
+
+// A kernel object, kept for the life of its program, with all that a launch needs to know about it.
+struct KernelState {
+  CLRUN_COLD KernelState(DeviceContext& context, const cl::Program& program, Signature declared,
+                         Facts scanned, std::string key)
+      : signature(std::move(declared)),
+        handle(createKernel(program, signature.name)),
+        facts(scanned),
+        tally(context.recorder.kernel(signature.name)),
+        cacheKey(std::move(key)) {
+    const DeviceInfo& device = context.limits;
+    maxBlock = info<std::size_t>(clGetKernelWorkGroupInfo, handle(), device.id, CL_KERNEL_WORK_GROUP_SIZE);
+    requiredBlock =
+        info<Shape>(clGetKernelWorkGroupInfo, handle(), device.id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+    localBytes = static_cast<std::size_t>(
+        info<cl_ulong>(clGetKernelWorkGroupInfo, handle(), device.id, CL_KERNEL_LOCAL_MEM_SIZE));
+    if (device.quirks.phantomLocalMemory && localBytes < sizeof(cl_int)) localBytes = 0;
+    if (requiredBlock[0] != 0) {
+      facts |= kSeesGroups;
+      maxBlock = requiredBlock[0] * requiredBlock[1] * requiredBlock[2];
+    }
+    if (may(kSeesGroups) && localBytes != 0) facts |= kLocalMemory;
+    for (const Parameter& parameter : signature) {
+      if (parameter.addressSpace == AddressSpace::Local) facts |= kSeesGroups | kLocalMemory;
+    }
+  }
+
+  bool may(Facts any) const { return (facts & any) != 0; }
+
+  const Signature signature;
+  const cl::Kernel handle;
+  Facts facts;
+  Tally& tally;
+  const std::string cacheKey;  // empty if its program is not cached
+  std::size_t maxBlock = 1, localBytes = 0;
+  Shape requiredBlock{};  // zeros if there is none
+  std::mutex mutex;       // held from setting the arguments until the launch is enqueued
+  std::shared_ptr<Tuner> tuner;
+};
+
+struct ProgramState {
+  std::shared_ptr<DeviceContext> context;
+  std::string name, log;
+  cl::Program handle;
+  std::list<KernelState> kernels;
+
+  std::vector<std::string> kernelNames() const {
+    std::vector<std::string> names;
+    for (const KernelState& kernel : kernels) names.push_back(kernel.signature.name);
+    return names;
+  }
+
+  KernelState& find(std::string_view wanted) {
+    for (KernelState& kernel : kernels) {
+      if (kernel.signature.name == wanted) return kernel;
+    }
+    fail<ArgumentError>({name, " has no kernel '", wanted, "'; it has ",
+                         kernels.empty() ? "none" : join(kernelNames(), ", ")},
+                        CL_INVALID_KERNEL_NAME);
+  }
+};
+
+}  // namespace clrun::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernel_type.hpp"
+
+namespace clrun {
+
+enum class AddressSpace { Private, Global, Constant, Local };
+
+/// Unknown where the driver has no argument info.
+enum class ParameterKind { Unknown, Value, Pointer, Image, Sampler };
+
+/// One parameter of a kernel.
+struct Parameter {
+  std::string name;
+  /// As written, without qualifiers: "float*", "real", "struct Body*", "image2d_t".
+  std::string type;
+  ParameterKind kind = ParameterKind::Unknown;
+  AddressSpace addressSpace = AddressSpace::Private;
+  /// The kernel cannot write through it: a const or constant pointer, or a read_only image.
+  bool isConst = false;
+  /// A write_only image.
+  bool isWriteOnly = false;
+  detail::KernelType internal;
+
+  /// Such as "const global float* x".
+  CLRUN_COLD std::string str() const {
+    constexpr const char* kSpaces[] = {"", "global ", "constant ", "local "};
+    const char* access = isConst && addressSpace != AddressSpace::Constant ? "const " : "";
+    const char* space = kSpaces[static_cast<int>(addressSpace)];
+    if (kind == ParameterKind::Image)
+      space = "", access = isConst ? "read_only " : isWriteOnly ? "write_only " : "read_write ";
+    return type.empty() ? "?" : detail::cat({access, space, type, " ", name});
+  }
+};
+
+/// A kernel's name, and a container of its parameters.
+struct Signature {
+  std::string name;
+  std::vector<Parameter> parameters;
+  /// False if the driver gave only the number of parameters. Arguments are then passed as they are.
+  bool hasArgInfo = true;
+
+  std::size_t size() const { return parameters.size(); }
+  bool empty() const { return parameters.empty(); }
+  const Parameter& operator[](std::size_t index) const { return parameters[index]; }
+  std::vector<Parameter>::const_iterator begin() const { return parameters.begin(); }
+  std::vector<Parameter>::const_iterator end() const { return parameters.end(); }
+
+  /// Such as "scale(float a, global float* x)".
+  CLRUN_COLD std::string str() const {
+    std::vector<std::string> declarations;
+    for (const Parameter& parameter : parameters) declarations.push_back(parameter.str());
+    return detail::cat({name, "(", detail::join(declarations, ", "), ")"});
+  }
+};
+
+}  // namespace clrun
