@@ -1,0 +1,141 @@
+#pragma once
+
+#include <cmath>
+
+#include "image.hpp"
+#include "pending.hpp"
+
+namespace clrun {
+namespace detail {
+
+// The host type of one channel; of the whole pixel for the packed formats.
+inline Scalar channelScalar(cl_channel_type type) {
+  switch (type) {
+    case CL_SNORM_INT8:
+    case CL_SIGNED_INT8: return Scalar::Char;
+    case CL_UNORM_INT8:
+    case CL_UNSIGNED_INT8: return Scalar::UChar;
+    case CL_SNORM_INT16:
+    case CL_SIGNED_INT16: return Scalar::Short;
+    case CL_SIGNED_INT32: return Scalar::Int;
+    case CL_UNSIGNED_INT32:
+    case CL_UNORM_INT_101010: return Scalar::UInt;
+    case CL_HALF_FLOAT: return Scalar::Half;
+    case CL_FLOAT: return Scalar::Float;
+    default: return Scalar::UShort;
+  }
+}
+
+CLRUN_API void ImageBase::fill(double red, double green, double blue, double alpha) const {
+  const cl_channel_type type = format_.image_channel_data_type;
+  const bool integers = type >= CL_SIGNED_INT8 && type <= CL_UNSIGNED_INT32;
+  const double given[] = {red, green, blue, alpha};
+  cl_float floats[4];
+  cl_uint wholes[4];
+  for (std::size_t i = 0; i < 4; ++i) {
+    floats[i] = static_cast<cl_float>(given[i]);
+    wholes[i] = static_cast<cl_uint>(std::llround(given[i]));
+  }
+  const void* color = integers ? static_cast<const void*>(wholes) : floats;
+  lane_->submit("fill an image", [&](cl_command_queue queue, cl_event* event) {
+    return clEnqueueFillImage(queue, handle_(), color, kOrigin, extent_.data(), 0, nullptr, event);
+  });
+}
+
+CLRUN_API void ImageBase::copyTo(const ImageBase& target) const {
+  checkSameContext(*lane_, target.lane_->context.handle(), "the target image");
+  if (extent_ != target.extent_ || std::memcmp(&format_, &target.format_, sizeof format_) != 0) {
+    fail<ArgumentError>({"copyTo() needs two images of the same size and format"}, CL_IMAGE_FORMAT_MISMATCH);
+  }
+  if (handle_() == target.handle_()) return;
+  lane_->submit("copy an image", [&](cl_command_queue queue, cl_event* event) {
+    return clEnqueueCopyImage(queue, handle_(), target.handle_(), kOrigin, kOrigin, extent_.data(), 0,
+                              nullptr, event);
+  });
+}
+
+CLRUN_COLD CLRUN_API ImageBase::ImageBase(const ContextBase& context, cl_mem_object_type type,
+                                          const Extent& extent, const cl::ImageFormat& format)
+    : lane_(context.internal()), extent_(extent), format_(format) {
+  checkExtent(type);
+  cl_image_desc description{};
+  description.image_type = type;
+  description.image_width = extent[0];
+  description.image_height = extent[1];
+  description.image_depth = extent[2];
+  const cl_int status = lane_->resources->pool.withRoom([&] {
+    cl_int result = CL_SUCCESS;
+    handle_() =
+        clCreateImage(lane_->context.handle(), CL_MEM_READ_WRITE, &format_, &description, nullptr, &result);
+    return result;
+  });
+  if (status == CL_IMAGE_FORMAT_NOT_SUPPORTED || status == CL_INVALID_IMAGE_FORMAT_DESCRIPTOR) {
+    fail<DeviceError>(
+        {lane_->device.name,
+         " does not have this image format; CL_RGBA with CL_UNORM_INT8 or CL_FLOAT works everywhere"},
+        status);
+  }
+  check(status, "create an image");
+  ++lane_->context.recorder.allocations;
+  pixel_ = {channelScalar(format.image_channel_data_type), false,
+            info<std::size_t>(clGetImageInfo, handle_(), CL_IMAGE_ELEMENT_SIZE)};
+}
+
+CLRUN_COLD CLRUN_API void ImageBase::checkExtent(cl_mem_object_type type) const {
+  const DeviceInfo& device = lane_->device;
+  if (!device.images) fail<DeviceError>({device.name, " has no images; use a Buffer"}, CL_INVALID_OPERATION);
+  const bool flat = type == CL_MEM_OBJECT_IMAGE2D;
+  const int limits[] = {flat ? CL_DEVICE_IMAGE2D_MAX_WIDTH : CL_DEVICE_IMAGE3D_MAX_WIDTH,
+                        flat ? CL_DEVICE_IMAGE2D_MAX_HEIGHT : CL_DEVICE_IMAGE3D_MAX_HEIGHT,
+                        CL_DEVICE_IMAGE3D_MAX_DEPTH};
+  constexpr const char* kNames[] = {"width", "height", "depth"};
+  for (std::size_t i = 0; i < (flat ? 2 : 3); ++i) {
+    const auto limit = info<std::size_t>(clGetDeviceInfo, device.id, limits[i]);
+    if (extent_[i] != 0 && extent_[i] <= limit) continue;
+    fail<ArgumentError>(
+        {"an image's ", kNames[i], " must be from 1 to ", limit, " on ", device.name, ", got ", extent_[i]},
+        CL_INVALID_IMAGE_SIZE);
+  }
+}
+
+CLRUN_API void ImageBase::transfer(Way way, const HostArray& host) const {
+  // A whole pixel may also be one struct, or one integer such as a 32-bit RGBA word.
+  const bool wholePixels =
+      host.element.size == pixel_.size && pixel_.base != Scalar::Float && host.element.base <= Scalar::ULong;
+  const bool pixelStruct = host.element.size == pixel_.size && host.element.base == Scalar::Struct;
+  if (host.bytes != bytes() || !(wholePixels || pixelStruct || sameBase(host.element, pixel_))) {
+    fail<ArgumentError>({"the image needs ", bytes(), " bytes of ", nameOf(pixel_), ", got ", host.bytes,
+                         " bytes of ", nameOf(host.element)});
+  }
+  PendingCall::settle({host.data, host.bytes, way == Way::ToHost});
+  Tally& tally = way == Way::ToDevice ? lane_->context.recorder.toDevice : lane_->context.recorder.toHost;
+  Transfers transfers(*lane_, Transfers::Mode::Blocking);
+  transfers.touchHost();
+  cl::Event done;
+  lane_->submit("transfer an image",
+                [&](cl_command_queue queue, cl_event* event) {
+                  return way == Way::ToDevice
+                             ? clEnqueueWriteImage(queue, handle_(), CL_FALSE, kOrigin, extent_.data(), 0, 0,
+                                                   host.data, 0, nullptr, event)
+                             : clEnqueueReadImage(queue, handle_(), CL_FALSE, kOrigin, extent_.data(), 0, 0,
+                                                  host.data, 0, nullptr, event);
+                },
+                {&done, &tally, host.bytes});
+  tally.add(host.bytes);
+  transfers.seal(done);
+  transfers.complete();
+}
+
+}  // namespace detail
+
+CLRUN_API cl::Sampler sampler(const detail::ContextBase& context, bool normalizedCoordinates,
+                              cl_addressing_mode addressing, cl_filter_mode filter) {
+  cl_int status = CL_SUCCESS;
+  cl::Sampler made(detail::createSampler12(context.internal()->context.handle(),
+                                           normalizedCoordinates ? CL_TRUE : CL_FALSE, addressing, filter,
+                                           &status));
+  detail::check(status, "create a sampler");
+  return made;
+}
+
+}  // namespace clrun
