@@ -1,0 +1,190 @@
+#pragma once
+
+// Checks of the arguments that are arrays, images and samplers.
+
+#include "binding.hpp"
+
+namespace clrun::detail {
+
+inline bool fitsPointee(const Element& given, const KernelType& type) {
+  if (type.isVector3 && given.size != type.element.size) return false;
+  if (type.element.base == Scalar::Half && given.size == 2) return true;
+  // The user's own Vec4 for a float4.
+  const bool isVector = type.size() > sizeOf(type.element.base);
+  if (given.base == Scalar::Struct && isVector && given.size == type.size()) return true;
+  return sameBase(given, type.element);
+}
+
+// Checks an array's type and size, and counts its elements as the kernel sees them.
+inline void bindElements(Call& call, std::size_t index, const Element& given, std::size_t bytes) {
+  const ArgData& arg = call.args[index];
+  const Parameter& parameter = call.kernel.signature[index];
+  const KernelType& type = parameter.internal;
+  if (type.known() && !arg.unchecked) {
+    if (given.size != 0 && !fitsPointee(given, type)) {
+      const bool layout = given.base == Scalar::Struct && type.element.base == Scalar::Struct;
+      const char* hint = layout ? "; match the device's layout with the cl_ types and alignas"
+                         : type.isVector3 && given.base == type.element.base
+                             ? "; its elements are padded to four lanes, as cl_float3 is"
+                         : given.base == Scalar::Struct || type.element.base == Scalar::Struct
+                             ? "; if the layouts agree, wrap it in unchecked()"
+                             : "";
+      call.refuse(index, {"needs an array of ", wordsFor(parameter), ", got ", wordsFor(arg), hint});
+    }
+    if (given.size != 0 && given.size != type.size() && bytes % type.size() != 0) {
+      call.refuse(index, {"needs whole ", type.size(), "-byte elements of ", wordsFor(parameter), ", got ",
+                          bytes, " bytes"});
+    }
+  }
+  const DeviceInfo& device = call.lane.device;
+  if (parameter.addressSpace == AddressSpace::Constant && bytes > device.constantMem) {
+    call.refuse(index,
+                {"has ", bytes, " bytes, over the limit of ", device.constantMem, " for constant memory on ",
+                 device.name, "; make the parameter const global"},
+                CL_OUT_OF_RESOURCES);
+  }
+  Binding& binding = call.bindings[index];
+  binding.arrayBytes = bytes;
+  binding.items = bytes / (type.known() ? type.size() : std::max<std::size_t>(given.size, 1));
+}
+
+inline void bindArray(Call& call, std::size_t index, const Element& given, std::size_t bytes) {
+  const ArgData& arg = call.args[index];
+  const bool readOnly = call.kernel.signature[index].isConst;
+  if (arg.direction == Direction::Out && readOnly)
+    call.refuse(index, {"is const, so the kernel cannot write it; remove out()"});
+  bindElements(call, index, given, bytes);
+  Binding& binding = call.bindings[index];
+  binding.isArray = true;
+  binding.isOutput = !readOnly && arg.direction != Direction::In && !arg.isSingle;
+}
+
+inline void bindHostArray(Call& call, std::size_t index) {
+  const ArgData& arg = call.args[index];
+  const DeviceInfo& device = call.lane.device;
+  if (arg.isConst && arg.direction >= Direction::Out)
+    call.refuse(index, {"is const data, which is never written; pass a writable array, or use in()"});
+  if (arg.data == nullptr && arg.bytes != 0)
+    call.refuse(index, {"is a view of ", arg.bytes, " bytes at a null pointer"});
+  bindArray(call, index, arg.element, arg.bytes);
+  if (arg.bytes > device.maxAlloc) {
+    call.refuse(index,
+                {"has ", arg.bytes, " bytes, over the limit of ", device.maxAlloc, " for one array on ",
+                 device.name, "; work in pieces with clrun::split()"},
+                CL_INVALID_BUFFER_SIZE);
+  }
+  Binding& binding = call.bindings[index];
+  binding.isOutput = binding.isOutput && !arg.isConst;
+  binding.passMemory(nullptr);
+  if (arg.bytes == 0) return;
+
+  call.hasHostMemory = true;
+  binding.isSvm = device.svm != 0 && call.lane.resources->hostMemory.find(arg.data).isSvm();
+  if (arg.isSvm && !binding.isSvm)
+    call.refuse(index, {"is an SvmVector of another Context; make it from the kernel's own"},
+                CL_INVALID_CONTEXT);
+  if (binding.isSvm) binding.pass(arg.data, 0);
+  binding.onHost = !binding.isSvm;
+  binding.upload = arg.direction != Direction::Out;
+  binding.download = !call.kernel.signature[index].isConst && !arg.isConst && !arg.isTemporary &&
+                     arg.direction != Direction::In;
+}
+
+inline void checkContext(const Call& call, std::size_t index, cl_context context) {
+  if (context == call.lane.context.handle()) return;
+  call.refuse(index, {"belongs to another OpenCL context; make it from the kernel's own Context"},
+              CL_INVALID_CONTEXT);
+}
+
+inline void checkUnmapped(const Call& call, std::size_t index, bool mapped) {
+  if (mapped)
+    call.refuse(index, {"is mapped; unmap it, or let the view from map() go out of scope"},
+                CL_INVALID_OPERATION);
+}
+
+inline void bindBuffer(Call& call, std::size_t index) {
+  const BufferState& buffer = bufferOf(call.args[index]);
+  checkContext(call, index, buffer.lane->context.handle());
+  checkUnmapped(call, index, buffer.allocation->maps.load(std::memory_order_relaxed) != 0);
+  if (buffer.region.offset != 0 && buffer.region.bytes != 0 && !buffer.isAligned()) {
+    call.refuse(index, {"is ", buffer.misalignment()}, CL_MISALIGNED_SUB_BUFFER_OFFSET);
+  }
+  bindArray(call, index, buffer.element, buffer.region.bytes);
+  call.bindings[index].passMemory(buffer.handle());
+}
+
+inline cl_mem_object_type imageTypeNamed(std::string_view name) {
+  if (name == "image2d_t") return CL_MEM_OBJECT_IMAGE2D;
+  if (name == "image3d_t") return CL_MEM_OBJECT_IMAGE3D;
+  if (name == "image1d_t") return CL_MEM_OBJECT_IMAGE1D;
+  if (name == "image1d_array_t") return CL_MEM_OBJECT_IMAGE1D_ARRAY;
+  if (name == "image1d_buffer_t") return CL_MEM_OBJECT_IMAGE1D_BUFFER;
+  return name == "image2d_array_t" ? CL_MEM_OBJECT_IMAGE2D_ARRAY : 0;
+}
+
+inline void bindClMemory(Call& call, std::size_t index) {
+  const ArgData& arg = call.args[index];
+  const Parameter& parameter = call.kernel.signature[index];
+  auto* memory = static_cast<cl_mem>(arg.data);
+  checkContext(call, index, info<cl_context>(clGetMemObjectInfo, memory, CL_MEM_CONTEXT));
+  checkUnmapped(call, index, info<cl_uint>(clGetMemObjectInfo, memory, CL_MEM_MAP_COUNT) != 0);
+  call.bindings[index].passMemory(memory);
+
+  const auto type = info<cl_mem_object_type>(clGetMemObjectInfo, memory, CL_MEM_TYPE);
+  const bool isBuffer = type == CL_MEM_OBJECT_BUFFER;
+  const auto flags = info<cl_mem_flags>(clGetMemObjectInfo, memory, CL_MEM_FLAGS);
+  if (parameter.kind != ParameterKind::Image) {
+    if (!isBuffer && parameter.kind == ParameterKind::Pointer)
+      call.refuse(index, {"needs an array of ", wordsFor(parameter), ", got ", wordsFor(arg)});
+    if (isBuffer) bindArray(call, index, {}, info<std::size_t>(clGetMemObjectInfo, memory, CL_MEM_SIZE));
+    if ((flags & CL_MEM_READ_ONLY) != 0) call.bindings[index].isOutput = false;
+    return;
+  }
+  const cl_mem_object_type wanted = arg.unchecked ? 0 : imageTypeNamed(parameter.type);
+  if (isBuffer || (wanted != 0 && type != wanted))
+    call.refuse(index, {"needs an ", parameter.type, ", got ", wordsFor(arg)});
+  if (arg.unchecked) return;
+  if ((flags & CL_MEM_READ_ONLY) != 0 && !parameter.isConst)
+    call.refuse(index, {"is written by the kernel, but the image is CL_MEM_READ_ONLY"});
+  if ((flags & CL_MEM_WRITE_ONLY) != 0 && !parameter.isWriteOnly)
+    call.refuse(index, {"is read by the kernel, but the image is CL_MEM_WRITE_ONLY"});
+}
+
+inline void bindSampler(Call& call, std::size_t index) {
+  Binding& binding = call.bindings[index];
+  binding.sampler = static_cast<cl_sampler>(call.args[index].data);
+  checkContext(call, index, info<cl_context>(clGetSamplerInfo, binding.sampler, CL_SAMPLER_CONTEXT));
+  binding.pass(&binding.sampler, sizeof(void*));
+}
+
+inline void bindLocal(Call& call, std::size_t index) {
+  const ArgData& arg = call.args[index];
+  bindElements(call, index, arg.element, arg.bytes);
+  // OpenCL refuses a size of 0, and a kernel that asked for none reads none.
+  call.bindings[index].pass(nullptr, std::max<std::size_t>(arg.bytes, 1));
+}
+
+// Memory passed twice becomes one device buffer; memory that only partly overlaps cannot.
+inline void mergeAliases(Call& call) {
+  for (std::size_t i = 1; i < call.args.size; ++i) {
+    Binding& later = call.bindings[i];
+    for (std::size_t j = 0; j < i && later.onHost; ++j) {
+      Binding& earlier = call.bindings[j];
+      const ArgData& a = call.args[i];
+      const ArgData& b = call.args[j];
+      if (!earlier.onHost || earlier.sameAs != j || !overlap(a.data, a.bytes, b.data, b.bytes)) continue;
+      if (a.data == b.data && a.bytes == b.bytes) {
+        later.sameAs = j;
+        earlier.upload = earlier.upload || later.upload;
+        earlier.download = earlier.download || later.download;
+      } else if (earlier.download || later.download) {
+        call.refuse(
+            i,
+            {"partly overlaps ", call.label(j),
+             ", and one of them may be written; if both are only read, wrap them in in(), else pass a copy"});
+      }
+    }
+  }
+}
+
+}  // namespace clrun::detail
