@@ -1,0 +1,146 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "context.hpp"
+#include "launch/tags.hpp"
+#include "memory/buffer.hpp"
+
+namespace clrun {
+namespace detail {
+
+// A Program that can be replaced while other threads launch from it.
+class ProgramSlot {
+ public:
+  explicit ProgramSlot(const Program& program) : current_(std::make_shared<const Program>(program)) {}
+  ProgramSlot(const ProgramSlot& other) : current_(other.get()) {}
+  ProgramSlot& operator=(const ProgramSlot& other) {
+    if (this == &other) return *this;
+    std::shared_ptr<const Program> replaced = other.get();
+    const std::lock_guard lock(mutex_);
+    current_.swap(replaced);
+    return *this;
+  }
+  ~ProgramSlot() = default;
+
+  std::shared_ptr<const Program> get() const;
+
+  void run(std::string_view name, const Extent& extent, ArgList args) const;
+
+  Event runAsync(std::string_view name, const Extent& extent, ArgList args) const;
+
+  // For the list forms: the range is that of the first output.
+  void runLists(std::string_view name, Count blocksize, const std::vector<Arg>& args,
+                std::size_t inputs) const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Program> current_;
+};
+
+}  // namespace detail
+
+/// A kernel file whose kernels are called by name, from any number of threads. Cheap to copy.
+/// I and O are the element types of the list forms, and concern nothing else.
+template <class I = float, class O = I>
+class Cl_Interface {  // NOLINT(readability-identifier-naming)
+  using Inputs = std::vector<std::vector<I>>;
+  using Outputs = std::vector<std::vector<O>>;
+
+  template <class... Args>
+  static constexpr bool kAreLists = std::is_same_v<void(std::decay_t<Args>...), void(Inputs, Outputs*)>;
+
+ public:
+  /// On the default device.
+  explicit Cl_Interface(const std::filesystem::path& path, const BuildOptions& options = {})
+      : Cl_Interface(Context(), path, options) {}
+  Cl_Interface(const Context& context, const std::filesystem::path& path, const BuildOptions& options = {})
+      : Cl_Interface(context.loadProgram(path, options)) {}
+  explicit Cl_Interface(const Program& program) : program_(program) {}
+  static Cl_Interface fromSource(std::string_view text, const BuildOptions& options = {}) {
+    return Cl_Interface(Context().compile(text, options));
+  }
+
+  Cl_Interface(const Cl_Interface&) = default;
+  Cl_Interface& operator=(const Cl_Interface&) = default;
+  virtual ~Cl_Interface() = default;
+
+  /// Replaces this object's program; copies keep theirs. On failure the old one stays.
+  void loadProgram(const std::filesystem::path& path, const BuildOptions& options = {}) {
+    program_ = detail::ProgramSlot(context().loadProgram(path, options));
+  }
+
+  /// Launches over a Range, or with a blocksize (0 to let the library choose) over the outputs. Returns when
+  /// the host arguments are up to date and safe to reuse.
+  template <class Items, class... Args, detail::IfExtent<Items> = 0,
+            std::enable_if_t<!kAreLists<Args...>, int> = 0>
+  void runKernel(std::string_view name, const Items& rangeOrBlocksize, Args&&... args) const {
+    program_.run(name, detail::Extent(rangeOrBlocksize),
+                 detail::describeAll<detail::Hold::ForTheCall>(std::forward<Args>(args)...));
+  }
+
+  /// The same without waiting. Lvalue arrays must outlive the Event.
+  template <class Items, class... Args, detail::IfExtent<Items> = 0>
+  Event runKernelAsync(std::string_view name, const Items& rangeOrBlocksize, Args&&... args) const {
+    return program_.runAsync(name, detail::Extent(rangeOrBlocksize),
+                             detail::describeAll<detail::Hold::Indefinitely>(std::forward<Args>(args)...));
+  }
+
+  /// The kernel takes the inputs, then the outputs, which come sized. One work-item runs per element of the
+  /// first output.
+  template <class Int, detail::IfCount<Int> = 0>
+  void runKernel(std::string_view name, Int blocksize, const Inputs& input, Outputs* output) const {
+    std::vector<Arg> args(input.begin(), input.end());
+    for (auto& array : present(output)) args.emplace_back(array);
+    program_.runLists(name, blocksize, args, input.size());
+  }
+
+  /// The same, but the results stay on the device. `output` gives their sizes and first values, and is not
+  /// changed.
+  template <class Int, detail::IfCount<Int> = 0>
+  std::vector<GPU_Buffer> runKernelBuffer(std::string_view name, Int blocksize, const Inputs& input,
+                                          Outputs* output) const {
+    std::vector<GPU_Buffer> results;
+    for (const auto& array : present(output)) results.push_back(Buffer<O>(context(), array));
+    std::vector<Arg> args(input.begin(), input.end());
+    args.insert(args.end(), results.begin(), results.end());
+    program_.runLists(name, blocksize, args, input.size());
+    return results;
+  }
+
+  /// The list form on arrays that are on the device already.
+  template <class Int, detail::IfCount<Int> = 0>
+  void chainKernel(std::string_view name, Int blocksize, const std::vector<GPU_Buffer>& input,
+                   const std::vector<GPU_Buffer>& output) const {
+    std::vector<Arg> args(input.begin(), input.end());
+    args.insert(args.end(), output.begin(), output.end());
+    program_.runLists(name, blocksize, args, input.size());
+  }
+
+  /// Replaces `output` with the buffers' contents.
+  void readResult(const std::vector<GPU_Buffer>& buffers, Outputs* output) const {
+    Outputs& destination = present(output);
+    Outputs results;
+    for (const GPU_Buffer& buffer : buffers) results.push_back(Buffer<O>(buffer).read());
+    destination = std::move(results);
+  }
+
+  Kernel kernel(std::string_view name) const { return program().kernel(name); }
+  Program program() const { return *program_.get(); }
+  Context context() const { return Context(program().internalLane()); }
+
+ private:
+  static Outputs& present(Outputs* output) {
+    if (output == nullptr)
+      detail::fail<ArgumentError>({"the output list is a null pointer; pass the address of one"});
+    return *output;
+  }
+
+  detail::ProgramSlot program_;
+};
+
+}  // namespace clrun

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "device/profile.hpp"
+#include "device/query.hpp"
+#include "program.hpp"
+#include "program/options.hpp"
+
+namespace clrun {
+
+/// A device, an OpenCL context and an in-order queue. Copies share them.
+class Context : public detail::ContextBase {
+ public:
+  /// The default context, which the whole process shares.
+  Context();
+  explicit Context(const Device& device);
+  explicit Context(const DeviceQuery& query);
+  /// Adopts the application's in-order queue and its context.
+  explicit Context(const cl::CommandQueue& queue);
+  explicit Context(std::shared_ptr<detail::Lane> lane) : ContextBase(std::move(lane)) {}
+
+  /// A second queue that shares this context's buffers, programs and counters. Nothing orders the two
+  /// but waitFor().
+  Context newQueue() const;
+
+  /// Builds an OpenCL C or SPIR-V file.
+  Program loadProgram(const std::filesystem::path& path, const BuildOptions& options = {}) const;
+  Program compile(std::string_view text, const BuildOptions& options = {}) const;
+
+  Device device() const;
+  /// Why this device was chosen and others were passed over, one reason a line.
+  std::string selectionLog() const;
+
+  void flush() const;
+  void finish() const;
+
+  /// Makes later work on this queue wait for these Events, cl::Events or vectors of them. Does not block.
+  template <class... Events>
+  void waitFor(const Events&... events) const {
+    (holdUntil(events), ...);
+  }
+
+  Stats stats() const;
+
+  /// Finishes the queue, and gives the totals of each kernel and direction of transfer.
+  Profile profile() const;
+  /// Whether profile() also gets device times, which slows small calls. CLRUN_PROFILE=1 turns it on.
+  void setProfiling(bool on) const;
+
+  /// Whether launches run in debug mode. CLRUN_DEBUG=1 turns it on.
+  void setDebug(bool on) const;
+  bool debug() const;
+  /// Sends debug mode's notes to `handler` instead of standard error.
+  void onDebugNote(std::function<void(const std::string&)> handler) const;
+
+  /// Limits the threads that copy for a discrete GPU, the caller's included. CLRUN_THREADS does the same.
+  void setTransferThreads(Count threads) const;
+  /// Frees the pool's idle device buffers.
+  void trim() const;
+
+  cl::Context cl() const;
+  cl::CommandQueue queue() const;
+
+ private:
+  detail::Lane& lane() const { return *internal(); }
+
+  void holdUntil(const cl::Event& event) const;
+  void holdUntil(const Event& event) const;
+  template <class T>
+  void holdUntil(const std::vector<T>& events) const {
+    for (const T& event : events) holdUntil(event);
+  }
+};
+
+}  // namespace clrun

@@ -1,0 +1,225 @@
+#pragma once
+
+// Runs one call as many ordinary launches, each on a piece of the split arrays.
+
+#include <exception>
+#include <thread>
+#include <vector>
+
+#include "../launch/launch.hpp"
+#include "device_group.hpp"
+#include "schedule.hpp"
+
+namespace clrun::detail {
+
+class SplitLaunch {
+ public:
+  SplitLaunch(const std::vector<GroupMember>& members, std::string_view name, std::size_t block, ArgList args)
+      : members_(members), name_(name), block_(block), args_(args.data, args.data + args.size) {}
+
+  // Updates `speeds`, which has one entry a device.
+  void run(std::vector<double>& speeds) {
+    check();
+    if (items_ == 0) return;
+    for (const ArgData& arg : args_) {
+      if (arg.kind == ArgKind::Array) PendingCall::settle({arg.data, arg.bytes, !arg.isConst});
+    }
+    Schedule schedule(items_, grain_, largestPiece(), speeds);
+    std::vector<WholeArrays> wholes(members_.size());
+    std::vector<std::thread> threads;
+    try {
+      for (std::size_t queue = 0; queue < Schedule::kQueues; ++queue) {
+        for (std::size_t device = 0; device < members_.size(); ++device) {
+          threads.emplace_back([&, queue, device] { work(schedule, device, queue, wholes[device]); });
+        }
+      }
+    } catch (const std::system_error& error) {
+      recordFailure(schedule, error.what(), CL_OUT_OF_HOST_MEMORY);
+    }
+    for (std::thread& thread : threads) thread.join();
+    for (std::size_t device = 0; device < speeds.size(); ++device) speeds[device] = schedule.speedOf(device);
+    if (!failure_.empty()) reportFailure(schedule.completed());
+  }
+
+ private:
+  using Args = std::vector<ArgData>;
+
+  // The arguments with each array that is not split replaced by its copy on one device.
+  struct WholeArrays {
+    std::mutex mutex;
+    Args args;
+  };
+
+  KernelState& kernelOn(std::size_t device) const { return members_[device].program.internal().find(name_); }
+  Lane& laneOf(std::size_t device, std::size_t queue) const {
+    return *members_[device].queues[queue].internal();
+  }
+
+  static Args pieceOf(Args args, ItemRange piece) {
+    for (ArgData& arg : args) {
+      if (arg.kind == ArgKind::SplitOffset) arg = describeArg<Hold::ForTheCall>(piece.begin);
+      if (arg.perItem == 0) continue;
+      arg.data = static_cast<char*>(arg.data) + piece.begin * arg.perItem;
+      arg.bytes = (piece.end - piece.begin) * arg.perItem;
+      arg.perItem = 0;
+      arg.isFixedSize = false;
+    }
+    return args;
+  }
+
+  Extent extentOf(std::size_t items) const { return Range(items).block(block_); }
+
+  // Refuses, before anything runs, whatever some piece on some device would be refused for.
+  CLRUN_COLD void check() {
+    const Call whole(laneOf(0, 0), kernelOn(0), {args_.data(), args_.size()});
+    checkCount(whole);
+    countItems(whole);
+    if (whole.kernel.may(kSeesExtent)) {
+      whole.refuse<RangeError>(
+          {"cannot be split: it may observe the global size or group ids, which would be those of a piece; "
+           "pass sizes as arguments, and use splitOffset()"});
+    }
+    if (whole.kernel.may(kIndexesBeyondX))
+      whole.refuse<RangeError>(
+          {"cannot be split: it indexes a second dimension; give each item a row with split(x, width)"});
+    const std::size_t block = block_ != 0 ? block_ : whole.kernel.requiredBlock[0];
+    grain_ = block != 0 ? block : 1;
+    // Whole automatic blocks, and pieces that keep their array's alignment.
+    while (grain_ < 4096 && 2 * grain_ * bytesPerItem_ <= std::size_t{1} << 20) grain_ *= 2;
+
+    const std::size_t last = items_ == 0 ? 0 : (items_ - 1) / grain_ * grain_;
+    for (std::size_t device = 0; device < members_.size(); ++device) {
+      for (const ItemRange piece : {ItemRange{0, std::min(grain_, items_)}, ItemRange{last, items_}}) {
+        const Args args = pieceOf(args_, piece);
+        Call call(laneOf(device, 0), kernelOn(device), {args.data(), args.size()});
+        checkArguments(call);
+        planGrid(call, extentOf(items_));
+        checkSharing(call);
+      }
+    }
+  }
+
+  CLRUN_COLD void countItems(const Call& call) {
+    std::size_t first = args_.size();
+    for (std::size_t i = 0; i < args_.size(); ++i) {
+      const ArgData& arg = args_[i];
+      if (arg.kind == ArgKind::Buffer || arg.kind == ArgKind::ClMemory || arg.kind == ArgKind::Sampler ||
+          arg.isSvm) {
+        call.refuse(i, {"lives on one device; a split launch takes host arrays"});
+      }
+      if (arg.perItem == 0) continue;
+      if (arg.bytes % arg.perItem != 0) {
+        call.refuse(i, {"has ", arg.bytes / arg.itemBytes, " elements, which is not a multiple of the ",
+                        arg.perItem / arg.itemBytes, " that each item gets"});
+      }
+      if (first == args_.size()) first = i, items_ = arg.bytes / arg.perItem;
+      if (arg.bytes / arg.perItem != items_) {
+        call.refuse(i, {"splits into ", arg.bytes / arg.perItem, " items and ", call.label(first), " into ",
+                        items_, "; they must agree"});
+      }
+      const KernelType& type = call.kernel.signature[i].internal;
+      if (type.known() && arg.perItem % type.size() != 0) {
+        call.refuse(i, {"gives each item ", arg.perItem, " bytes, but the kernel's elements have ",
+                        type.size(), "; say how many make an item with split(x, k)"});
+      }
+      bytesPerItem_ += arg.perItem;
+    }
+    if (first == args_.size())
+      call.refuse<RangeError>({"no argument is split, so there is no range; wrap the arrays in split()"});
+  }
+
+  // Pieces run side by side, so what one writes no other may see.
+  CLRUN_COLD void checkSharing(const Call& call) const {
+    for (std::size_t i = 0; i < args_.size(); ++i) {
+      const ArgData& arg = args_[i];
+      if (!call.bindings[i].onHost) continue;
+      const bool written =
+          !call.kernel.signature[i].isConst && !arg.isConst && arg.direction != Direction::In;
+      if (written && arg.perItem == 0)
+        call.refuse(i,
+                    {"may be written but is not split; wrap it in split(), or mark it with const or in()"});
+      for (std::size_t j = 0; written && j < args_.size(); ++j) {
+        const ArgData& other = args_[j];
+        if (!call.bindings[j].onHost || !overlap(arg.data, arg.bytes, other.data, other.bytes)) continue;
+        if (arg.data != other.data || arg.perItem != other.perItem)
+          call.refuse(
+              i, {"is written, and overlaps ", call.label(j), ", which is cut differently; pass a copy"});
+      }
+    }
+  }
+
+  // Large enough to hide the cost of a launch, and small enough to leave most of any device free.
+  std::size_t largestPiece() const {
+    std::size_t bytes = std::size_t{32} << 20;
+    for (std::size_t device = 0; device < members_.size(); ++device) {
+      const DeviceInfo& limits = laneOf(device, 0).device;
+      bytes = std::min({bytes, limits.maxAlloc, limits.globalMem / (8 * Schedule::kQueues)});
+      for (std::size_t i = 0; i < args_.size(); ++i) {
+        const bool constant = kernelOn(device).signature[i].addressSpace == AddressSpace::Constant;
+        if (constant && args_[i].perItem != 0) bytes = std::min(bytes, limits.constantMem);
+      }
+    }
+    return std::max(grain_, bytes / bytesPerItem_);
+  }
+
+  const Args& sendWholeArrays(std::size_t device, WholeArrays& wholes) const {
+    const std::lock_guard lock(wholes.mutex);
+    if (!wholes.args.empty()) return wholes.args;
+    Args args = args_;
+    const Context& context = members_[device].queues[0];
+    for (std::size_t i = 0; i < args.size(); ++i) {
+      ArgData& arg = args[i];
+      if (arg.kind != ArgKind::Array || arg.perItem != 0 ||
+          kernelOn(device).signature[i].kind == ParameterKind::Value)
+        continue;
+      const auto buffer = BufferState::create(context.internal(), arg.bytes, arg.element, 1);
+      buffer->transfer(Way::ToDevice, {arg.data, arg.bytes, arg.element});
+      arg.kind = ArgKind::Buffer;
+      arg.data = buffer.get();
+      arg.owner = buffer;
+    }
+    context.finish();
+    return wholes.args = std::move(args);
+  }
+
+  void work(Schedule& schedule, std::size_t device, std::size_t queue, WholeArrays& wholes) {
+    Lane& lane = laneOf(device, queue);
+    try {
+      for (ItemRange piece = schedule.next(device); piece.end != 0; piece = schedule.next(device)) {
+        const Args args = pieceOf(sendWholeArrays(device, wholes), piece);
+        launch(lane, kernelOn(device), extentOf(piece.end - piece.begin), {args.data(), args.size()});
+        schedule.finished(device, piece);
+      }
+    } catch (const Error& error) {
+      recordFailure(schedule, cat({lane.device.name, " failed: ", error.what()}), error.status());
+    } catch (const std::exception& error) {
+      recordFailure(schedule, error.what(), CL_OUT_OF_HOST_MEMORY);
+    }
+  }
+
+  CLRUN_COLD void recordFailure(Schedule& schedule, const std::string& what, cl_int status) {
+    schedule.stop();
+    const std::lock_guard lock(mutex_);
+    if (failure_.empty()) failure_ = what, status_ = status;
+  }
+
+  [[noreturn]] CLRUN_COLD void reportFailure(const std::vector<ItemRange>& completed) const {
+    std::vector<std::string> ranges;
+    ranges.reserve(completed.size());
+    for (const ItemRange range : completed) ranges.push_back(cat({range.begin, " to ", range.end - 1}));
+    throw SplitError(cat({name_, ": ", failure_, "\nOf ", items_,
+                          " items, these are complete: ", ranges.empty() ? "none" : join(ranges, ", ")}),
+                     status_, completed);
+  }
+
+  const std::vector<GroupMember>& members_;
+  const std::string_view name_;
+  const std::size_t block_;
+  const Args args_;
+  std::size_t items_ = 0, bytesPerItem_ = 0, grain_ = 1;
+  std::mutex mutex_;
+  std::string failure_;
+  cl_int status_ = CL_SUCCESS;
+};
+
+}  // namespace clrun::detail
