@@ -1,0 +1,15 @@
+include("${CMAKE_CURRENT_LIST_DIR}/clrunDependencies.cmake")
+if(clrun_MISSING)
+  set(clrun_FOUND FALSE)
+  set(clrun_NOT_FOUND_MESSAGE "${clrun_MISSING}")
+  return()
+endif()
+
+if(NOT TARGET clrun::clrun)
+  include("${CMAKE_CURRENT_LIST_DIR}/clrunTargets.cmake")
+  set_property(TARGET clrun::clrun APPEND PROPERTY INTERFACE_INCLUDE_DIRECTORIES "${CLRUN_CLHPP_INCLUDE_DIR}")
+endif()
+
+cmake_policy(VERSION 3.20...4.0)
+include("${CMAKE_CURRENT_LIST_DIR}/clrunFunctions.cmake")
+_clrun_add_compiled("${CMAKE_CURRENT_LIST_DIR}/clrun.cpp")

@@ -1,0 +1,6 @@
+add_executable(clrun_cli main.cpp)
+set_target_properties(clrun_cli PROPERTIES OUTPUT_NAME clrun)
+target_link_libraries(clrun_cli PRIVATE clrun::compiled)
+if(CLRUN_INSTALL_CLI)
+  install(TARGETS clrun_cli)
+endif()

@@ -1,0 +1,21 @@
+#pragma once
+
+// Builds JSON from parts that are JSON already.
+
+#include <clrun/clrun.hpp>
+
+namespace cli::json {
+
+inline std::string text(std::string_view value) { return clrun::detail::jsonString(value); }
+inline std::string flag(bool value) { return value ? "true" : "false"; }
+inline std::string list(const std::vector<std::string>& items) {
+  return "[" + clrun::detail::join(items, ", ") + "]";
+}
+
+inline std::string object(std::initializer_list<std::pair<const char*, std::string>> members) {
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : members) parts.push_back(text(name) + ": " + value);
+  return "{" + clrun::detail::join(parts, ", ") + "}";
+}
+
+}  // namespace cli::json
