@@ -82,6 +82,12 @@ inline bool isOutOfMemory(cl_int status) {
   fail<DeviceError>({"could not ", cat(attempt), ": ", statusName(status), hint}, status);
 }
 
+// For clean-up, which has nobody to report to.
+template <class Call>
+void tryTwice(const Call& call) {
+  if (call() != CL_SUCCESS) call();
+}
+
 // The one check of a driver's status. `attempt` completes "could not ...".
 inline void check(cl_int status, const char* attempt) {
   if (status != CL_SUCCESS) failDriver(status, {attempt});

@@ -30,6 +30,8 @@ struct Quirks {
   bool slowBinaries = false;
   // PoCL: each new block size is compiled anew.
   bool compilesPerBlockSize = false;
+  // PoCL: a kernel named like a built-in function, such as "step", is reported as "_cl_step".
+  bool prefixesBuiltinNames = false;
   // Intel, and assumed of unknown drivers: CL_MEM_USE_HOST_PTR copies unless the memory is page-aligned.
   bool copiesUnalignedHostMemory = true;
 };
@@ -41,6 +43,7 @@ CLRUN_COLD inline Quirks quirksOf(std::string_view platformName) {
   quirks.argInfoBreaksEmptyKernels = nvidia;
   quirks.phantomLocalMemory = nvidia;
   quirks.slowBinaries = pocl;
+  quirks.prefixesBuiltinNames = pocl;
   quirks.compilesPerBlockSize = pocl;
   quirks.copiesUnalignedHostMemory = !pocl;
   return quirks;

@@ -70,10 +70,12 @@ class HostMemory {
     const Allocation allocation = forget(data);
     const HostKind kind = allocation.block.kind;
     if (kind == HostKind::Plain) return ::operator delete (data, std::align_val_t{kPageSize});
-    if (kind == HostKind::Pinned)
-      clEnqueueUnmapMemObject(sideQueue_(), allocation.buffer(), data, 0, nullptr, nullptr);
-    if (kind == HostKind::CoarseSvm) unmapSvm(sideQueue_(), allocation.block, nullptr);
-    clFinish(sideQueue_());
+    tryTwice([&] {
+      if (kind == HostKind::CoarseSvm) return unmapSvm(sideQueue_(), allocation.block, nullptr);
+      if (kind == HostKind::FineSvm) return cl_int{CL_SUCCESS};
+      return clEnqueueUnmapMemObject(sideQueue_(), allocation.buffer(), data, 0, nullptr, nullptr);
+    });
+    tryTwice([&] { return clFinish(sideQueue_()); });
     if (allocation.block.isSvm()) freeSvm(data);
   }
 

@@ -42,9 +42,10 @@ class Mapping {
  private:
   // It cannot throw: a plain command takes no detour, and a failure comes back as a status.
   void unmap() {
-    buffer_->lane->trySubmit([&](cl_command_queue queue, cl_event* event) {
+    const auto enqueue = [&](cl_command_queue queue, cl_event* event) {
       return clEnqueueUnmapMemObject(queue, buffer_->region.root, data_, 0, nullptr, event);
-    });
+    };
+    tryTwice([&] { return buffer_->lane->trySubmit(enqueue); });
   }
 
   std::shared_ptr<const BufferState> buffer_;

@@ -163,11 +163,13 @@ class Transfers {
       stageAfter(opened, way, copies);
     } catch (...) {
       courierFailure_ = std::current_exception();
-      if (way == Way::ToDevice)
-        outcome = CL_OUT_OF_RESOURCES;  // keeps the kernel from running on half an array
+      // Keeps the kernel from running on half an array.
+      if (way == Way::ToDevice) outcome = CL_OUT_OF_RESOURCES;
     }
     // The queue stands still until this succeeds.
-    while (isOutOfMemory(clSetUserEventStatus(closed(), outcome))) std::this_thread::yield();
+    for (int tries = 0; tries < 1000 && clSetUserEventStatus(closed(), outcome) != CL_SUCCESS; ++tries) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
   }
 
   Lane& lane_;

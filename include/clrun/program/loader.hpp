@@ -147,8 +147,12 @@ class ProgramLoader {
     state->name = name_;
     state->log = entry_.log;
     state->handle = program_;
-    for (const Signature& signature : entry_.signatures) {
-      state->kernels.emplace_back(*context_, program_, signature, factsOf(signature.name), slot_.name());
+    for (Signature signature : entry_.signatures) {
+      cl::Kernel handle = createKernel(program_, signature.name);
+      if (device_.quirks.prefixesBuiltinNames && startsWith(signature.name, "_cl_"))
+        signature.name.erase(0, 4);
+      const Facts facts = factsOf(signature.name);
+      state->kernels.emplace_back(*context_, std::move(handle), std::move(signature), facts, slot_.name());
     }
     context_->recorder.addBuild(name_, start_, cached);
     return state;

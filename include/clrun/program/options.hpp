@@ -31,7 +31,8 @@ CLRUN_COLD inline std::string integerLiteral(std::uint64_t bits, bool negative, 
       type >= Scalar::Int ? kSuffixes[static_cast<int>(type) - static_cast<int>(Scalar::Int)] : "";
   // The most negative value has no literal: its magnitude would take a wider type.
   std::string text = negative ? cat({"(-", ~bits, suffix, " - 1)"}) : cat({bits, suffix});
-  return type >= Scalar::Int || type == Scalar::Bool ? text : cat({"((", nameOf(type), ")", text, ")"});
+  // With the plus sign, #if reads the cast as "(0) +", and gets the same value.
+  return type >= Scalar::Int || type == Scalar::Bool ? text : cat({"((", nameOf(type), ") + ", text, ")"});
 }
 
 struct Define {

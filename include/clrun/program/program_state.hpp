@@ -17,10 +17,10 @@ class Tuner;
 
 // A kernel object, kept for the life of its program, with all that a launch needs to know about it.
 struct KernelState {
-  CLRUN_COLD KernelState(DeviceContext& context, const cl::Program& program, Signature declared,
-                         Facts scanned, std::string key)
+  CLRUN_COLD KernelState(DeviceContext& context, cl::Kernel created, Signature declared, Facts scanned,
+                         std::string key)
       : signature(std::move(declared)),
-        handle(createKernel(program, signature.name)),
+        handle(std::move(created)),
         facts(scanned),
         tally(context.recorder.kernel(signature.name)),
         cacheKey(std::move(key)) {
