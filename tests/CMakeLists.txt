@@ -1,0 +1,78 @@
+find_package(Catch2 QUIET)
+if(NOT Catch2_FOUND)
+  message(FATAL_ERROR "The tests need Catch2 2.13 or 3 (Debian and Ubuntu: catch2). Or set BUILD_TESTING=OFF.")
+endif()
+
+add_library(test_support INTERFACE)
+if(Catch2_VERSION VERSION_LESS 3)
+  add_library(catch2_main OBJECT support/catch2_main.cpp)
+  target_link_libraries(catch2_main PRIVATE Catch2::Catch2)
+  target_compile_definitions(test_support INTERFACE CLRUN_CATCH2_V2)
+  target_link_libraries(test_support INTERFACE clrun::compiled Catch2::Catch2 $<TARGET_OBJECTS:catch2_main>)
+else()
+  target_link_libraries(test_support INTERFACE clrun::compiled Catch2::Catch2WithMain)
+endif()
+
+set(test_environment
+  "CLRUN_KERNEL_PATH=${PROJECT_SOURCE_DIR}/kernels" "CLRUN_CACHE_DIR=${PROJECT_BINARY_DIR}/cache")
+
+# add_catch_test(<name> <label> <program> <Catch2 test spec> [<variable>=<value>...])
+function(add_catch_test name label program spec)
+  add_test(NAME ${name} COMMAND ${program} --filenames-as-tags "${spec}")
+  set_tests_properties(${name} PROPERTIES
+    LABELS ${label} ENVIRONMENT "${test_environment};${ARGN}" FAIL_REGULAR_EXPRESSION "No test")
+endfunction()
+
+function(add_test_per_file label program)
+  foreach(file IN LISTS ARGN)
+    get_filename_component(stem ${file} NAME_WE)
+    string(REGEX REPLACE "_test$" "" topic ${stem})
+    add_catch_test(${label}.${topic} ${label} ${program} "[#${stem}]~[.]")
+  endforeach()
+endfunction()
+
+set(suite_files
+  interface_test.cpp interop_test.cpp threads_test.cpp
+  core/error_test.cpp
+  device/profile_test.cpp device/select_test.cpp
+  program/cache_test.cpp program/source_test.cpp program/spirv_test.cpp
+  memory/buffer_test.cpp memory/host_vector_test.cpp memory/image_test.cpp
+  launch/arrays_test.cpp launch/async_test.cpp launch/debug_test.cpp launch/range_test.cpp
+  launch/scalar_test.cpp launch/types_test.cpp
+  split/split_test.cpp)
+add_library(suite OBJECT ${suite_files})
+target_link_libraries(suite PUBLIC test_support)
+set_target_properties(suite PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
+
+add_executable(clrun_tests)
+target_link_libraries(clrun_tests PRIVATE suite)
+add_test_per_file(suite clrun_tests ${suite_files})
+add_catch_test(pocl.two_devices pocl clrun_tests "[two-devices]" "POCL_DEVICES=pthread pthread" POCL_MEMORY_LIMIT=1)
+
+add_executable(clrun_allocation_test launch/allocation_test.cpp)
+target_link_libraries(clrun_allocation_test PRIVATE test_support)
+target_link_options(clrun_allocation_test PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/launch/allocation_test.map")
+add_catch_test(heap.warm_launch heap clrun_allocation_test "*")
+
+add_library(fault_driver OBJECT
+  faults/driver_commands.cpp faults/driver_devices.cpp faults/driver_objects.cpp faults/driver_plan.cpp)
+target_link_libraries(fault_driver PUBLIC clrun::clrun ${CMAKE_DL_LIBS})
+
+set(fault_files faults/each_call_test.cpp faults/odd_drivers_test.cpp)
+add_executable(clrun_fault_tests ${fault_files})
+target_link_libraries(clrun_fault_tests PRIVATE suite fault_driver)
+add_test_per_file(faults clrun_fault_tests ${fault_files})
+# The tests that move data, again on a device that claims to be a discrete GPU.
+add_catch_test(faults.staging faults clrun_fault_tests
+  "[#arrays_test],[#async_test],[#buffer_test],[#host_vector_test],[#threads_test],[#split_test]~[.]"
+  CLRUN_TEST_POSE=discrete)
+
+add_executable(clrun_thread_tests EXCLUDE_FROM_ALL threads_test.cpp launch/async_test.cpp)
+target_link_libraries(clrun_thread_tests PRIVATE test_support fault_driver)
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
+  add_catch_test(threads.in_place threads clrun_thread_tests "*")
+  add_catch_test(threads.staging threads clrun_thread_tests "*" CLRUN_TEST_POSE=discrete)
+endif()
+
+add_subdirectory(compile_fail)

@@ -1,0 +1,17 @@
+add_library(refusals OBJECT refusals.cpp)
+target_link_libraries(refusals PRIVATE clrun::compiled)
+
+# Passes if the compiler gives this error, and no other.
+function(add_refusal name message)
+  add_test(NAME compile_fail.${name}
+    COMMAND "${CMAKE_CXX_COMPILER}" -std=c++17 -fsyntax-only -DCLRUN_COMPILED -DREFUSAL_${name}
+      "-I${PROJECT_SOURCE_DIR}/include" "-I${CLRUN_CLHPP_INCLUDE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/refusals.cpp")
+  set_tests_properties(compile_fail.${name} PROPERTIES LABELS compile_fail ENVIRONMENT LC_ALL=C
+    PASS_REGULAR_EXPRESSION "error: [^\n]*${message}" FAIL_REGULAR_EXPRESSION ": error: .*: error: ")
+endfunction()
+
+add_refusal(pointer "a bare pointer has no length. pass clrun::span")
+add_refusal(bools "packs its bits. use std::vector<std::uint8_t>")
+add_refusal(non_trivial "not trivially copyable. pass its data, or specialise clrun::ArgTraits")
+add_refusal(nested "flatten nested containers")
+add_refusal(braces "no matching")

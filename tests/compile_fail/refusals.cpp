@@ -1,0 +1,20 @@
+// Compiles as it is. Each REFUSAL_* macro adds one call that must not.
+#include <clrun/clrun.hpp>
+
+void call(const clrun::Cl_Interface<>& kernels, std::vector<float>& v) {
+  kernels.runKernel("k", 0, v);
+#if defined(REFUSAL_pointer)
+  kernels.runKernel("k", 0, v.data());
+#elif defined(REFUSAL_bools)
+  kernels.runKernel("k", 0, clrun::out(std::vector<bool>(8)));
+#elif defined(REFUSAL_non_trivial)
+  struct Named {
+    std::string name;
+  };
+  kernels.runKernel("k", 0, Named());
+#elif defined(REFUSAL_nested)
+  kernels.runKernel("k", 0, std::vector<std::vector<float> >());
+#elif defined(REFUSAL_braces)
+  kernels.runKernel("k", {8}, v);
+#endif
+}

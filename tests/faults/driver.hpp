@@ -1,0 +1,56 @@
+#pragma once
+
+// A driver that stands in front of the real one, and misbehaves on request. A program that links it gets
+// its cl* functions in place of the ICD loader's.
+
+#include <clrun/core/opencl.hpp>
+#include <string>
+
+namespace fault {
+
+// Change these only while no other thread calls OpenCL.
+struct Settings {
+  // How the real device describes itself. CLRUN_TEST_POSE=discrete makes a discrete GPU the default.
+  bool discreteGpu = false;
+  bool openCl12 = false;  // newer entry points abort, as null ones would
+  bool noArgInfo = false;
+  std::string nameSuffix, driverSuffix;
+
+  // The platforms become: an empty one, a failing one, the real one, and one with this many GPUs.
+  int extraGpus = 0;
+  bool gpusRefuseContexts = false;
+  bool noPlatforms = false;
+
+  bool keepsOwnCopy = false;   // of CL_MEM_USE_HOST_PTR memory
+  bool waitsForFlush = false;  // nothing starts until its queue is flushed
+  bool refusesBinaries = false;
+  std::size_t memoryLimit = SIZE_MAX;
+};
+
+Settings& settings();
+
+// Restores the settings, and calls off any planned failure, at the end of its scope.
+class Scope {
+ public:
+  Scope() = default;
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  ~Scope();
+
+ private:
+  Settings before_ = settings();
+};
+
+// Fails one call, after letting `skipped` through. With a `name`, only calls of that function count.
+void failOnce(long skipped, cl_int status, const std::string& name = {});
+// Calls off the plan, and gives the function that failed; empty if none did.
+std::string endPlan();
+
+long callsOf(const std::string& name);
+// References held to OpenCL objects, plus open mappings and SVM blocks.
+long liveHandles();
+std::size_t liveBufferBytes();
+// Whether a transfer that has not ended reads or writes this host memory.
+bool isTransferring(const void* host, std::size_t bytes);
+
+}  // namespace fault

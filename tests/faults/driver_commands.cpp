@@ -1,0 +1,201 @@
+// The fault driver's queues: commands, flushes and waits.
+
+#include <clrun/core/host_array.hpp>
+#include <list>
+#include <map>
+#include <mutex>
+
+#include "forward.hpp"
+
+namespace fault {
+namespace {
+
+struct Traffic {
+  struct Transfer {
+    const void* host;
+    std::size_t bytes;
+    cl_event event;
+  };
+  std::mutex mutex;
+  std::map<cl_command_queue, cl_event> gates;  // what each unflushed queue waits for
+  std::list<Transfer> transfers;
+};
+
+Traffic& traffic() {
+  static auto* const instance = new Traffic;
+  return *instance;
+}
+
+void closeGate(cl_command_queue queue) {
+  const std::lock_guard lock(traffic().mutex);
+  if (!settings().waitsForFlush || traffic().gates.count(queue) != 0) return;
+  cl_context context = nullptr;
+  REAL(clGetCommandQueueInfo)(queue, CL_QUEUE_CONTEXT, sizeof(void*), &context, nullptr);
+  cl_event gate = traffic().gates[queue] = REAL(clCreateUserEvent)(context, nullptr);
+  REAL(clEnqueueBarrierWithWaitList)(queue, 1, &gate, nullptr);
+}
+
+void openGate(cl_command_queue queue) {
+  std::unique_lock lock(traffic().mutex);
+  const auto gate = traffic().gates.extract(queue);
+  lock.unlock();
+  if (gate.empty()) return;
+  REAL(clSetUserEventStatus)(gate.mapped(), CL_COMPLETE);
+  REAL(clReleaseEvent)(gate.mapped());
+}
+
+void forgetEndedTransfers() {
+  traffic().transfers.remove_if([](const Traffic::Transfer& transfer) {
+    cl_int status = CL_QUEUED;
+    REAL(clGetEventInfo)(transfer.event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+    return status <= CL_COMPLETE && REAL(clReleaseEvent)(transfer.event) == CL_SUCCESS;
+  });
+}
+
+struct Command {
+  cl_command_queue queue;
+  cl_event* event;
+  cl_bool blocking = CL_FALSE;
+  const void* host = nullptr;
+  std::size_t bytes = 0;
+};
+
+// `args` are those between the queue and the event.
+template <class Function, class... Args>
+cl_int enqueue(const char* name, const Command& command, Args... args) {
+  command.blocking != CL_FALSE ? openGate(command.queue) : closeGate(command.queue);
+  cl_event made = nullptr;
+  const cl_int status = forward<Function>(name, command.queue, args..., &made);
+  if (status != CL_SUCCESS) return status;
+  if (command.event != nullptr) clRetainEvent(*command.event = made);
+  const std::lock_guard lock(traffic().mutex);
+  if (command.host != nullptr) {
+    forgetEndedTransfers();
+    traffic().transfers.push_back({command.host, command.bytes, made});
+  } else {
+    REAL(clReleaseEvent)(made);
+  }
+  return status;
+}
+
+}  // namespace
+
+bool isTransferring(const void* host, std::size_t bytes) {
+  const std::lock_guard lock(traffic().mutex);
+  forgetEndedTransfers();
+  return std::any_of(traffic().transfers.begin(), traffic().transfers.end(), [&](const auto& transfer) {
+    return clrun::detail::overlap(host, bytes, transfer.host, transfer.bytes);
+  });
+}
+
+#define WAITS cl_uint count, const cl_event *waits, cl_event *event
+
+extern "C" {
+
+cl_int clFlush(cl_command_queue queue) {
+  const cl_int status = FORWARD(clFlush, queue);
+  if (status == CL_SUCCESS) openGate(queue);
+  return status;
+}
+
+cl_int clFinish(cl_command_queue queue) {
+  if (const cl_int failure = plannedFailure(__func__)) return failure;
+  openGate(queue);
+  return REAL(clFinish)(queue);
+}
+
+cl_int clWaitForEvents(cl_uint count, const cl_event* events) {
+  if (const cl_int failure = plannedFailure(__func__)) return failure;
+  for (cl_uint i = 0; i < count; ++i) {
+    cl_command_queue queue = nullptr;
+    REAL(clGetEventInfo)(events[i], CL_EVENT_COMMAND_QUEUE, sizeof(void*), &queue, nullptr);
+    openGate(queue);
+  }
+  return REAL(clWaitForEvents)(count, events);
+}
+
+// PoCL 3.1 aborts on a failed user event. It never gets one unless it poses as a discrete GPU.
+cl_int clSetUserEventStatus(cl_event event, cl_int /*status*/) {
+  return FORWARD(clSetUserEventStatus, event, CL_COMPLETE);
+}
+
+cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, WAITS) {
+  return enqueue<decltype(clEnqueueMarkerWithWaitList)>(__func__, {queue, event}, count, waits);
+}
+
+cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, WAITS) {
+  return enqueue<decltype(clEnqueueBarrierWithWaitList)>(__func__, {queue, event}, count, waits);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                              const size_t* offset, const size_t* size, const size_t* block, WAITS) {
+  return enqueue<decltype(clEnqueueNDRangeKernel)>(__func__, {queue, event}, kernel, dimensions, offset, size,
+                                                   block, count, waits);
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                           size_t bytes, void* host, WAITS) {
+  return enqueue<decltype(clEnqueueReadBuffer)>(__func__, {queue, event, blocking, host, bytes}, buffer,
+                                                blocking, offset, bytes, host, count, waits);
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                            size_t bytes, const void* host, WAITS) {
+  return enqueue<decltype(clEnqueueWriteBuffer)>(__func__, {queue, event, blocking, host, bytes}, buffer,
+                                                 blocking, offset, bytes, host, count, waits);
+}
+
+cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t fromOffset, size_t toOffset,
+                           size_t bytes, WAITS) {
+  return enqueue<decltype(clEnqueueCopyBuffer)>(__func__, {queue, event}, from, to, fromOffset, toOffset,
+                                                bytes, count, waits);
+}
+
+cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t patternBytes,
+                           size_t offset, size_t bytes, WAITS) {
+  return enqueue<decltype(clEnqueueFillBuffer)>(__func__, {queue, event}, buffer, pattern, patternBytes,
+                                                offset, bytes, count, waits);
+}
+
+cl_int clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin,
+                          const size_t* extent, size_t row, size_t slice, void* host, WAITS) {
+  return enqueue<decltype(clEnqueueReadImage)>(__func__, {queue, event, blocking, host, 1}, image, blocking,
+                                               origin, extent, row, slice, host, count, waits);
+}
+
+cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin,
+                           const size_t* extent, size_t row, size_t slice, const void* host, WAITS) {
+  return enqueue<decltype(clEnqueueWriteImage)>(__func__, {queue, event, blocking, host, 1}, image, blocking,
+                                                origin, extent, row, slice, host, count, waits);
+}
+
+void* clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
+                         size_t offset, size_t bytes, WAITS, cl_int* status) {
+  blocking != CL_FALSE ? openGate(queue) : closeGate(queue);
+  void* host =
+      CREATE(clEnqueueMapBuffer, status, queue, buffer, blocking, flags, offset, bytes, count, waits, event);
+  if (host != nullptr && event != nullptr) addReference(*event, 1);
+  return host;
+}
+
+cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void* host, WAITS) {
+  const cl_int status =
+      enqueue<decltype(clEnqueueUnmapMemObject)>(__func__, {queue, event}, buffer, host, count, waits);
+  if (status == CL_SUCCESS) addReference(host, -1);
+  return status;
+}
+
+cl_int clEnqueueSVMMap(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* host, size_t bytes,
+                       WAITS) {
+  requireOpenCl20();
+  return enqueue<decltype(clEnqueueSVMMap)>(__func__, {queue, event, blocking}, blocking, flags, host, bytes,
+                                            count, waits);
+}
+
+cl_int clEnqueueSVMUnmap(cl_command_queue queue, void* host, WAITS) {
+  requireOpenCl20();
+  return enqueue<decltype(clEnqueueSVMUnmap)>(__func__, {queue, event}, host, count, waits);
+}
+
+}  // extern "C"
+}  // namespace fault

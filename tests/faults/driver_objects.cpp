@@ -1,0 +1,198 @@
+// The fault driver's objects: making them, asking about them, and counting who holds them.
+
+#include <map>
+#include <mutex>
+
+#include "forward.hpp"
+
+namespace fault {
+namespace {
+
+struct Census {
+  struct Object {
+    long references = 0;
+    std::size_t bytes = 0;
+  };
+  std::mutex mutex;
+  std::map<void*, Object> objects;
+};
+
+Census& census() {
+  static auto* const instance = new Census;
+  return *instance;
+}
+
+}  // namespace
+
+void addReference(void* handle, long change) {
+  const std::lock_guard lock(census().mutex);
+  if ((census().objects[handle].references += change) == 0) census().objects.erase(handle);
+}
+
+long liveHandles() {
+  const std::lock_guard lock(census().mutex);
+  long total = 0;
+  for (const auto& entry : census().objects) total += entry.second.references;
+  return total;
+}
+
+std::size_t liveBufferBytes() {
+  const std::lock_guard lock(census().mutex);
+  std::size_t total = 0;
+  for (const auto& entry : census().objects) total += entry.second.bytes;
+  return total;
+}
+
+extern "C" {
+
+#define COUNT_REFERENCES(Name, Handle)    \
+  cl_int clRetain##Name(Handle handle) {  \
+    addReference(handle, 1);              \
+    return REAL(clRetain##Name)(handle);  \
+  }                                       \
+  cl_int clRelease##Name(Handle handle) { \
+    addReference(handle, -1);             \
+    return REAL(clRelease##Name)(handle); \
+  }
+COUNT_REFERENCES(Context, cl_context)
+COUNT_REFERENCES(CommandQueue, cl_command_queue)
+COUNT_REFERENCES(MemObject, cl_mem)
+COUNT_REFERENCES(Sampler, cl_sampler)
+COUNT_REFERENCES(Program, cl_program)
+COUNT_REFERENCES(Kernel, cl_kernel)
+COUNT_REFERENCES(Event, cl_event)
+
+#define FORWARD_INFO(Name, Handle)                                                                  \
+  cl_int clGet##Name##Info(Handle handle, cl_uint name, size_t room, void* value, size_t* needed) { \
+    return FORWARD(clGet##Name##Info, handle, name, room, value, needed);                           \
+  }
+FORWARD_INFO(CommandQueue, cl_command_queue)
+FORWARD_INFO(MemObject, cl_mem)
+FORWARD_INFO(Image, cl_mem)
+FORWARD_INFO(Sampler, cl_sampler)
+FORWARD_INFO(Program, cl_program)
+FORWARD_INFO(Kernel, cl_kernel)
+FORWARD_INFO(Event, cl_event)
+FORWARD_INFO(EventProfiling, cl_event)
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
+                                      cl_command_queue_properties properties, cl_int* status) {
+  return create<cl_command_queue(cl_context, cl_device_id, cl_bitfield, cl_int*)>(
+      __func__, status, context, realDevice(device), properties);
+}
+
+cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
+                                                    const cl_queue_properties* properties, cl_int* status) {
+  requireOpenCl20();
+  return CREATE(clCreateCommandQueueWithProperties, status, context, realDevice(device), properties);
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void* host, cl_int* status) {
+  if (bytes > settings().memoryLimit - liveBufferBytes()) {
+    *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return nullptr;
+  }
+  if (settings().keepsOwnCopy && (flags & CL_MEM_USE_HOST_PTR) != 0)
+    flags ^= CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+  cl_mem buffer = CREATE(clCreateBuffer, status, context, flags, bytes, host);
+  const std::lock_guard lock(census().mutex);
+  if (buffer != nullptr) census().objects[buffer].bytes = bytes;
+  return buffer;
+}
+
+cl_mem clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type, const void* region,
+                         cl_int* status) {
+  return CREATE(clCreateSubBuffer, status, parent, flags, type, region);
+}
+
+cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* format,
+                     const cl_image_desc* shape, void* host, cl_int* status) {
+  return CREATE(clCreateImage, status, context, flags, format, shape, host);
+}
+
+cl_sampler clCreateSampler(cl_context context, cl_bool normalized, cl_addressing_mode addressing,
+                           cl_filter_mode filter, cl_int* status) {
+  return create<cl_sampler(cl_context, cl_bool, cl_uint, cl_uint, cl_int*)>(__func__, status, context,
+                                                                            normalized, addressing, filter);
+}
+
+cl_event clCreateUserEvent(cl_context context, cl_int* status) {
+  return CREATE(clCreateUserEvent, status, context);
+}
+
+void* clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t bytes, cl_uint alignment) {
+  requireOpenCl20();
+  void* memory =
+      plannedFailure(__func__) == CL_SUCCESS ? REAL(clSVMAlloc)(context, flags, bytes, alignment) : nullptr;
+  if (memory != nullptr) addReference(memory, 1);
+  return memory;
+}
+
+void clSVMFree(cl_context context, void* memory) {
+  addReference(memory, -1);
+  REAL(clSVMFree)(context, memory);
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts,
+                                     const size_t* sizes, cl_int* status) {
+  return CREATE(clCreateProgramWithSource, status, context, count, texts, sizes);
+}
+
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id* devices,
+                                     const size_t* sizes, const unsigned char** binaries, cl_int* statuses,
+                                     cl_int* status) {
+  if (settings().refusesBinaries) {
+    *status = CL_INVALID_BINARY;
+    return nullptr;
+  }
+  cl_device_id device = realDevice(*devices);
+  return CREATE(clCreateProgramWithBinary, status, context, count, &device, sizes, binaries, statuses);
+}
+
+cl_program clCreateProgramWithIL(cl_context context, const void* module, size_t bytes, cl_int* status) {
+  requireOpenCl20();
+  return CREATE(clCreateProgramWithIL, status, context, module, bytes);
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint /*count*/, const cl_device_id* /*devices*/,
+                      const char* flags, void(CL_CALLBACK* notify)(cl_program, void*), void* data) {
+  return FORWARD(clBuildProgram, program, 0U, nullptr, flags, notify, data);
+}
+
+cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_uint name, size_t room, void* value,
+                             size_t* needed) {
+  return FORWARD(clGetProgramBuildInfo, program, realDevice(device), name, room, value, needed);
+}
+
+cl_kernel clCreateKernel(cl_program program, const char* name, cl_int* status) {
+  return CREATE(clCreateKernel, status, program, name);
+}
+
+cl_int clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel* kernels, cl_uint* count) {
+  const cl_int status = FORWARD(clCreateKernelsInProgram, program, room, kernels, count);
+  for (cl_uint i = 0; status == CL_SUCCESS && i < room; ++i) addReference(kernels[i], 1);
+  return status;
+}
+
+cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_uint name, size_t room, void* value,
+                          size_t* needed) {
+  if (settings().noArgInfo) return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+  return FORWARD(clGetKernelArgInfo, kernel, index, name, room, value, needed);
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_uint name, size_t room, void* value,
+                                size_t* needed) {
+  return FORWARD(clGetKernelWorkGroupInfo, kernel, realDevice(device), name, room, value, needed);
+}
+
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t bytes, const void* value) {
+  return FORWARD(clSetKernelArg, kernel, index, bytes, value);
+}
+
+cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void* pointer) {
+  requireOpenCl20();
+  return FORWARD(clSetKernelArgSVMPointer, kernel, index, pointer);
+}
+
+}  // extern "C"
+}  // namespace fault

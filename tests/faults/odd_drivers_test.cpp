@@ -1,0 +1,208 @@
+#include <clrun/core/system.hpp>
+#include <random>
+#include <thread>
+
+#include "../support/conversions.hpp"
+#include "../support/system.hpp"
+#include "driver.hpp"
+
+namespace test {
+
+// Settings last for one test, and apply to the contexts that it makes.
+struct OddDriver : fault::Scope {
+  static Context choose() { return Context(clrun::DeviceQuery{}); }
+
+  static void checkMainJob(const Context& context) {
+    Floats v = ramp(1000);
+    basics(context).runKernel("next", 15, v, v);
+    CHECK(v == ramp(1000, 1.f));
+  }
+
+  fault::Settings& driver = fault::settings();
+  Variable noOverride{"CLRUN_DEVICE", nullptr};
+};
+
+TEST_CASE_METHOD(OddDriver, "The GPU is found behind an empty, a failing and a CPU platform") {
+  driver.extraGpus = 1;
+  const Context context = choose();
+  CHECK(context.device().name() == "Stub GPU 0");
+  CHECK(missingFrom(context.selectionLog(),
+                    {"platform 0", "no devices", "platform 1", "CL_OUT_OF_HOST_MEMORY"}) == kNothing);
+  checkMainJob(context);
+  const Variable cpu("CLRUN_DEVICE", "Cpu");
+  CHECK(choose().device().type() == clrun::DeviceType::Cpu);
+}
+
+TEST_CASE_METHOD(OddDriver, "A GPU that cannot make a context is passed over, on record") {
+  driver.extraGpus = 1;
+  driver.gpusRefuseContexts = true;
+  const Context context = choose();
+  CHECK(context.device().type() == clrun::DeviceType::Cpu);
+  CHECK(missingFrom(context.selectionLog(), {"passed over 3:0 Stub GPU 0", "CL_DEVICE_NOT_AVAILABLE"}) ==
+        kNothing);
+}
+
+TEST_CASE_METHOD(OddDriver, "With no driver, the error says what to install") {
+  driver.noPlatforms = true;
+  CHECK(clrun::platforms().empty());
+  CHECK(clrun::devices().empty());
+  CHECK_REFUSED(DeviceError, choose(), "Install", "pocl-opencl-icd");
+}
+
+TEST_CASE_METHOD(OddDriver, "A node's ranks take its best devices in turn") {
+  driver.extraGpus = 2;
+  const char* launcher = GENERATE("OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID");
+  for (int rank = 0; rank < 3; ++rank) {
+    const Variable local(launcher, std::to_string(rank).c_str());
+    CHECK(clrun::selectDevice().name() == "Stub GPU " + std::to_string(rank % 2));
+  }
+}
+
+TEST_CASE_METHOD(OddDriver, "Names are matched without their trailing NULs") {
+  driver.extraGpus = 1;
+  driver.nameSuffix = std::string(" \0\0\0", 4);
+  CHECK(clrun::selectDevice(clrun::DeviceQuery{}.name("stub gpu 0")).name() == "Stub GPU 0");
+}
+
+TEST_CASE_METHOD(OddDriver, "The main job runs on an OpenCL 1.2 driver") {
+  driver.openCl12 = true;
+  driver.discreteGpu = GENERATE(false, true);
+  const Context context = choose();
+  CHECK(context.device().version().str() == "1.2");
+  checkMainJob(context);
+  checkConversions(Interface(context.compile(kConversions)));
+  CHECK_REFUSED(DeviceError, clrun::SvmVector<int>(context, 1), "no shared virtual memory", "Buffer");
+}
+
+TEST_CASE_METHOD(OddDriver, "Results arrive from a unified device that keeps its own copy") {
+  driver.keepsOwnCopy = true;
+  const Context context = choose();
+  checkMainJob(context);
+  CHECK(context.stats().pooledBytes == 0);  // so the array was offered in place
+}
+
+TEST_CASE_METHOD(OddDriver, "A call that is only polled completes on a driver that waits for a flush") {
+  driver.waitsForFlush = true;
+  driver.discreteGpu = GENERATE(false, true);
+  const Interface kernels = basics(choose());
+  for (const std::size_t size : {10U, 3'000'000U}) {
+    Floats v(size);
+    const Buffer<float> resident(kernels.context(), size, 5.f);
+    const auto poll = [](const clrun::Event& event) {
+      while (!event.ready()) std::this_thread::yield();
+    };
+    poll(kernels.runKernelAsync("raise", 0, v));
+    CHECK(v.back() == 1);
+    poll(kernels.runKernelAsync("raise", 0, resident));
+    poll(resident.readAsync(v));
+    CHECK(v.back() == 6);
+  }
+}
+
+TEST_CASE_METHOD(OddDriver, "Without argument info, what can be checked is") {
+  driver.noArgInfo = true;
+  const Interface kernels(choose(), "scale.cl", BuildOptions{}.cache(false));
+  CHECK_FALSE(kernels.kernel("scale").signature().hasArgInfo);
+  Floats v{1, 2};
+  kernels.runKernel("scale", 0, 3.f, v);
+  CHECK(v == Floats{3, 6});
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("scale", 0, v), "takes 2 arguments");
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("scale", 0, 3.0, v), "argument 1", "8 bytes");
+}
+
+TEST_CASE_METHOD(OddDriver, "The cache serves neither a new driver nor a damaged binary") {
+  const EmptyCache cache;
+  const auto binariesOffered = [] {
+    const long before = fault::callsOf("clCreateProgramWithBinary");
+    checkMainJob(choose());
+    return fault::callsOf("clCreateProgramWithBinary") - before;
+  };
+  CHECK(binariesOffered() == 0);
+  CHECK(binariesOffered() == 1);
+
+  std::string contents = contentsOf(cache.files().at(0));
+  contents[contents.size() - 100] ^= 1;
+  cache.write(cache.files().at(0), contents);
+  CHECK(binariesOffered() == 0);
+
+  driver.driverSuffix = ".1";
+  CHECK(binariesOffered() == 0);
+  CHECK(cache.files().size() == 2);
+  driver.refusesBinaries = true;
+  checkMainJob(choose());
+}
+
+TEST_CASE_METHOD(OddDriver, "Memory and handles level off over 100,000 calls of varying size") {
+  driver.discreteGpu = true;
+  const Interface kernels = basics(choose());
+  std::mt19937 random(3);
+  Floats v(8192);
+  const Buffer<float> sink(kernels.context(), v.size());
+  const auto churn = [&](int calls) {
+    for (int call = 0; call < calls; ++call) {
+      const clrun::span<float> part(v.data(), 1 + random() % v.size());
+      const Range items = Range{1}.block(1);
+      call % 4 == 0 ? kernels.runKernel("raise", items, part) : kernels.runKernel("next", items, part, sink);
+    }
+    kernels.context().finish();
+    return std::pair(fault::liveHandles(), fault::liveBufferBytes());
+  };
+  const auto early = churn(10'000), late = churn(90'000);
+  CHECK(v[0] == 25'000);
+  CHECK(late.first <= early.first + 128);  // the most idle buffers that the pool keeps
+  CHECK(late.second <= early.second + 128 * v.size() * sizeof(float));
+}
+
+TEST_CASE_METHOD(OddDriver, "A failed allocation empties the pool and is tried again") {
+  const Interface kernels = basics(choose());
+  const Buffer<float> sink(kernels.context(), 1);
+  const auto send = [&](std::size_t floats) {
+    kernels.runKernel("scribble", Range{1}, Floats(floats, 1), sink);
+  };
+  send(1 << 20);
+  driver.memoryLimit = fault::liveBufferBytes() + (1 << 20);
+  send(1 << 19);
+  CHECK(kernels.context().stats().pooledBytes == 1 << 21);
+  CHECK_REFUSED(DeviceError, send(1 << 22), "16777216 bytes", "CL_MEM_OBJECT_ALLOCATION_FAILURE");
+  send(1 << 19);
+  CHECK(sink.read() == Floats{2});
+}
+
+TEST_CASE_METHOD(OddDriver, "Staging threads start on first need, and keep to their limit") {
+  driver.discreteGpu = true;
+  const auto threads = [] { return std::distance(fs::directory_iterator("/proc/self/task"), {}); };
+  const Interface kernels = basics(choose());
+  Floats small(100), large(50'000'000);
+  const auto before = threads();
+  kernels.runKernel("raise", 0, small);
+  kernels.context().setTransferThreads(1);
+  kernels.runKernel("raise", 0, large);
+  CHECK(threads() == before);
+  kernels.context().setTransferThreads(2);
+  kernels.runKernel("raise", 0, large);
+  CHECK(threads() == before + (clrun::detail::availableCores() > 1 ? 1 : 0));
+  CHECK(large.back() == 2);
+  kernels.context().trim();
+  CHECK(fault::liveBufferBytes() < std::size_t{128} << 20);
+}
+
+TEST_CASE_METHOD(OddDriver, "A device that fails in a split launch says which items are complete") {
+  const clrun::GroupProgram kernels = clrun::DeviceGroup(choose()).compile(kBasics);
+  Floats v(std::size_t{1} << 25);
+  fault::failOnce(3, CL_DEVICE_NOT_AVAILABLE, "clEnqueueNDRangeKernel");
+  try {
+    kernels.runKernel("raise", 0, clrun::split(v));
+    FAIL("nothing was thrown");
+  } catch (const clrun::SplitError& error) {
+    REQUIRE(!error.completed().empty());
+    CHECK(missingFrom(error.what(), {"CL_DEVICE_NOT_AVAILABLE",
+                                     "complete: " + std::to_string(error.completed()[0].begin) + " to"}) ==
+          kNothing);
+    Floats expected(v.size());
+    for (const clrun::ItemRange range : error.completed())
+      std::fill(expected.data() + range.begin, expected.data() + range.end, 1.f);
+    CHECK((v == expected));
+  }
+}
+
+}  // namespace test

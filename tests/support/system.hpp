@@ -1,0 +1,93 @@
+#pragma once
+
+// Files, environment variables and processes for tests.
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <optional>
+#include <sstream>
+
+#include "test.hpp"
+
+namespace test {
+
+namespace fs = std::filesystem;
+
+inline std::string contentsOf(const fs::path& file) {
+  std::ostringstream contents;
+  contents << std::ifstream(file, std::ios::binary).rdbuf();
+  return contents.str();
+}
+
+class Folder {
+ public:
+  Folder() {
+    std::string name = (fs::temp_directory_path() / "clrun-test-XXXXXX").string();
+    REQUIRE(mkdtemp(name.data()) != nullptr);
+    path = name;
+  }
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+  ~Folder() {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+  }
+
+  fs::path write(const fs::path& name, std::string_view contents) const {
+    fs::create_directories((path / name).parent_path());
+    std::ofstream(path / name, std::ios::binary) << contents;
+    return path / name;
+  }
+
+  std::vector<fs::path> files() const { return {fs::directory_iterator(path), fs::directory_iterator()}; }
+
+  fs::path path;
+};
+
+// Sets a variable, or unsets it for a null value, until the end of the scope.
+class Variable {
+ public:
+  Variable(const char* name, const char* value) : name_(name) {
+    if (const char* before = std::getenv(name)) before_ = before;
+    set(value);
+  }
+  Variable(const Variable&) = delete;
+  Variable& operator=(const Variable&) = delete;
+  ~Variable() { set(before_ ? before_->c_str() : nullptr); }
+
+ private:
+  void set(const char* value) { value != nullptr ? setenv(name_, value, 1) : unsetenv(name_); }
+
+  const char* name_;
+  std::optional<std::string> before_;
+};
+
+// An empty disk cache, in use until the end of the scope.
+struct EmptyCache : Folder {
+  Variable folder{"CLRUN_CACHE_DIR", path.c_str()};
+};
+
+// Runs the [.child] test of this name in a new process, with this one's environment.
+class Child {
+ public:
+  explicit Child(std::string testName) {
+    std::string self = fs::read_symlink("/proc/self/exe").string();
+    char* arguments[] = {self.data(), testName.data(), nullptr};
+    REQUIRE(posix_spawn(&id_, self.c_str(), nullptr, nullptr, arguments, environ) == 0);
+  }
+
+  bool passes() const {
+    int status = 0;
+    return waitpid(id_, &status, 0) == id_ && WIFEXITED(status) && WEXITSTATUS(status) == 0;
+  }
+
+  void kill() const { ::kill(id_, SIGKILL); }
+
+ private:
+  pid_t id_ = 0;
+};
+
+}  // namespace test

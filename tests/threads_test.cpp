@@ -1,0 +1,92 @@
+#include <future>
+#include <thread>
+
+#include "support/test.hpp"
+
+namespace test {
+
+// Catch's macros are not thread-safe, so each thread returns how many of its results were wrong.
+template <class Work>
+int wrongResultsOf(int threads, const Work& work) {
+  std::vector<std::future<int>> running;
+  running.reserve(static_cast<std::size_t>(threads));
+  for (int id = 0; id < threads; ++id) running.push_back(std::async(std::launch::async, work, id));
+  int wrong = 0;
+  for (auto& thread : running) wrong += thread.get();
+  return wrong;
+}
+
+TEST_CASE("Eight threads make 1,000 calls each on one interface", "[large]") {
+  const Interface kernels("scale.cl");
+  CHECK(wrongResultsOf(8, [&](int id) {
+          int wrong = 0;
+          for (int call = 0; call < 1000; ++call) {
+            Floats mine(64, static_cast<float>(call));
+            kernels.runKernel("scale", 0, id, mine);
+            wrong += mine != Floats(64, static_cast<float>(call * id));
+          }
+          return wrong;
+        }) == 0);
+}
+
+TEST_CASE("Threads mix large, asynchronous and resident calls", "[large]") {
+  const Interface kernels = basics();
+  CHECK(wrongResultsOf(4, [&](int id) {
+          int wrong = 0;
+          for (const std::size_t size : {100U, 300'000U, 2'500'000U}) {
+            const Floats x = ramp(size, static_cast<float>(id));
+            Floats y(size);
+            Buffer<float> resident(kernels.context(), size);
+            const clrun::Event first = kernels.runKernelAsync("next", 0, x, out(y));
+            kernels.runKernel("next", 0, y, resident);
+            wrong += resident.read() != plus(x, 2.f);
+          }
+          return wrong;
+        }) == 0);
+}
+
+TEST_CASE("One thread's wait does not block another's calls", "[large]") {
+  const Context context = freshContext();
+  const clrun::Kernel raise = basics(context).kernel("raise");
+  Floats slow(3'000'000), quick(3'000'000);
+  Buffer<float> resident(context, 8, 0.f);
+  // A driver may wait for the whole device when it first loads a kernel or pins memory.
+  raise(0, quick);
+  raise(0, resident);
+
+  Gate gate(context);
+  auto waiting = std::async(std::launch::async, [&] { raise(0, slow); });
+  CHECK(waiting.wait_for(std::chrono::milliseconds(100)) == std::future_status::timeout);
+  raise(0, resident);
+  raise.on(context.newQueue())(0, quick);
+  CHECK(quick.back() == 2);
+  gate.open();
+  waiting.get();
+  CHECK(slow.back() == 1);
+  CHECK(resident.read() == Floats(8, 2));
+}
+
+TEST_CASE("Threads launch while another replaces the program", "[large]") {
+  Interface kernels("scale.cl");
+  CHECK(wrongResultsOf(3, [&](int id) {
+          int wrong = 0;
+          for (int turn = 0; turn < (id == 0 ? 5 : 200); ++turn) {
+            if (id == 0) kernels.loadProgram("scale.cl");
+            Floats v(64, 1);
+            kernels.runKernel("scale", 0, turn, v);
+            wrong += v != Floats(64, static_cast<float>(turn));
+          }
+          return wrong;
+        }) == 0);
+}
+
+TEST_CASE("Threads share a group's program", "[large]") {
+  const clrun::GroupProgram kernels = clrun::DeviceGroup(Context()).compile(kBasics);
+  CHECK(wrongResultsOf(3, [&](int id) {
+          Floats v(3'000'000, static_cast<float>(id));
+          kernels.runKernel("raise", 0, clrun::split(v));
+          return v != Floats(v.size(), static_cast<float>(id + 1)) ? 1 : 0;
+        }) == 0);
+}
+
+}  // namespace test
