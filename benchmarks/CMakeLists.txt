@@ -1,0 +1,18 @@
+find_package(benchmark QUIET)
+find_path(BOOST_COMPUTE_INCLUDE_DIR boost/compute/core.hpp)
+if(NOT benchmark_FOUND OR NOT BOOST_COMPUTE_INCLUDE_DIR)
+  message(FATAL_ERROR
+    "The benchmarks need Google Benchmark and Boost.Compute (Debian and Ubuntu: libbenchmark-dev libboost-dev).")
+endif()
+
+add_executable(clrun_bench main.cpp add.cpp launch.cpp blocks.cpp load.cpp programs.cpp split.cpp compile_time.cpp)
+target_link_libraries(clrun_bench PRIVATE clrun::compiled benchmark::benchmark)
+target_include_directories(clrun_bench SYSTEM PRIVATE "${BOOST_COMPUTE_INCLUDE_DIR}")
+target_compile_definitions(clrun_bench PRIVATE
+  CLRUN_CXX="${CMAKE_CXX_COMPILER}" CLRUN_TWINS="${CMAKE_CURRENT_SOURCE_DIR}/compile_time")
+
+# Not built by default: listed so that the linters know how to compile them.
+add_library(compile_time_twins OBJECT EXCLUDE_FROM_ALL
+  compile_time/bare.cpp compile_time/with_boost.cpp compile_time/with_clrun.cpp)
+target_link_libraries(compile_time_twins PRIVATE clrun::compiled)
+target_include_directories(compile_time_twins SYSTEM PRIVATE "${BOOST_COMPUTE_INCLUDE_DIR}")

@@ -1,0 +1,135 @@
+// c = a + b, from host arrays to a host array.
+
+#include <fstream>
+
+#include "peers.hpp"
+
+namespace bench {
+namespace {
+
+void addWithBoost(Boost& boost, compute::kernel& kernel, const Floats& a, const Floats& b, Floats& c) {
+  compute::vector<float> x(a.size(), boost.context), y(b.size(), boost.context), z(c.size(), boost.context);
+  compute::copy(a.begin(), a.end(), x.begin(), boost.queue);
+  compute::copy(b.begin(), b.end(), y.begin(), boost.queue);
+  kernel.set_args(x.get_buffer(), y.get_buffer(), z.get_buffer());
+  boost.queue.enqueue_1d_range_kernel(kernel, 0, c.size(), 0);
+  compute::copy(z.begin(), z.end(), c.begin(), boost.queue);
+}
+
+void addWithFunctor(Raw& raw, AddFunctor& functor, const Floats& a, const Floats& b, Floats& c) {
+  const cl::Buffer x(raw.queue, a.begin(), a.end(), true), y(raw.queue, b.begin(), b.end(), true);
+  const cl::Buffer z(raw.context, CL_MEM_WRITE_ONLY, c.size() * sizeof(float));
+  functor(cl::EnqueueArgs(raw.queue, cl::NDRange(c.size())), x, y, z);
+  cl::copy(raw.queue, z, c.begin(), c.end());
+}
+
+// The C API, with its buffers made once.
+struct ByHand {
+  void copying(const float* a, const float* b, float* c) const {
+    clEnqueueWriteBuffer(raw.queue(), x(), CL_FALSE, 0, bytes, a, 0, nullptr, nullptr);
+    clEnqueueWriteBuffer(raw.queue(), y(), CL_FALSE, 0, bytes, b, 0, nullptr, nullptr);
+    raw.launch(bytes / sizeof(float), x, y, z);
+    clEnqueueReadBuffer(raw.queue(), z(), CL_TRUE, 0, bytes, c, 0, nullptr, nullptr);
+  }
+
+  // For buffers that are the host's memory.
+  void inPlace() const {
+    raw.launch(bytes / sizeof(float), x, y, z);
+    raw.queue.enqueueUnmapMemObject(z, raw.queue.enqueueMapBuffer(z, CL_FALSE, CL_MAP_READ, 0, bytes));
+    raw.queue.finish();
+  }
+
+  const Raw& raw;
+  std::size_t bytes;
+  cl::Buffer x{raw.context, CL_MEM_READ_ONLY, bytes};
+  cl::Buffer y{raw.context, CL_MEM_READ_ONLY, bytes};
+  cl::Buffer z{raw.context, CL_MEM_WRITE_ONLY, bytes};
+};
+
+void setTargets(Race& race, std::size_t bytes) {
+  const std::map<std::size_t, std::pair<double, double>> leads{
+      {4U << 10, {4, 2}}, {1U << 20, {1.7, 2}}, {16U << 20, {3.5, 3}}, {256U << 20, {5, 8}}};
+  if (const auto lead = leads.find(bytes); lead != leads.end()) {
+    race.atLeast(onGpu() ? lead->second.first : lead->second.second, "boost", "clrun");
+  }
+  if (onGpu() && bytes == 256U << 20) race.atMost(1.4, "clrun", "limit");
+  race.atMost(1.1, "clrun", "reuse");
+  if (bytes >= 1U << 20) race.atMost(1.1, "hostvector", "limit");
+}
+
+void add(benchmark::State& state) {
+  const auto bytes = static_cast<std::size_t>(state.range(0));
+  const std::size_t size = bytes / sizeof(float);
+  const auto kernels = clrun::Cl_Interface<>::fromSource(kAdd);
+  const clrun::Context context = kernels.context();
+  if (bytes > context.device().maxAllocSize()) return state.SkipWithError("past the device's largest array");
+
+  // Each element of b makes up for its partner in a, so a misplaced one shows.
+  const Floats a = pattern(size);
+  Floats b = a, c(size);
+  for (float& value : b) value = 2000 - value;
+  clrun::HostVector<float> fastA(context, a), fastB(context, b), fastC(context, size);
+  const auto plainIsRight = [&] { return takeResult(c, 2000); };
+  const auto fastIsRight = [&] { return takeResult(fastC, 2000); };
+
+  Boost boost(kAdd);
+  compute::kernel boostKernel(boost.program, "add");
+  Raw raw(kAdd, "add");
+  AddFunctor functor(raw.program, "add");
+  const ByHand reuse{raw, bytes};
+  const auto over = [&](auto& array) {
+    return cl::Buffer(raw.context, CL_MEM_USE_HOST_PTR, bytes, array.data());
+  };
+  const bool unified = context.device().sharesHostMemory();
+  const ByHand limit = unified ? ByHand{raw, bytes, over(fastA), over(fastB), over(fastC)} : reuse;
+
+  Race race(state);
+  race.add(
+      "clrun", [&] { kernels.runKernel("add", 0, a, b, clrun::out(c)); }, plainIsRight);
+  race.add(
+      "untagged", [&] { kernels.runKernel("add", 0, a, b, c); }, plainIsRight);
+  race.add(
+      "reuse", [&] { reuse.copying(a.data(), b.data(), c.data()); }, plainIsRight);
+  race.add(
+      "boost", [&] { addWithBoost(boost, boostKernel, a, b, c); }, plainIsRight);
+  race.add(
+      "clhpp", [&] { addWithFunctor(raw, functor, a, b, c); }, plainIsRight);
+  race.add(
+      "hostvector", [&] { kernels.runKernel("add", 0, fastA, fastB, clrun::out(fastC)); }, fastIsRight);
+  race.add(
+      "limit", [&] { unified ? limit.inPlace() : limit.copying(fastA.data(), fastB.data(), fastC.data()); },
+      fastIsRight);
+  race.run();
+  setTargets(race, bytes);
+  context.trim();
+}
+BENCHMARK(add)->Arg(4)->RangeMultiplier(4)->Range(4 << 10, 16 << 20)->Iterations(15);
+BENCHMARK(add)->Arg(64 << 20)->Arg(256 << 20)->Arg(1 << 30)->Iterations(5);
+
+double residentMebibytes() {
+  double size = 0, resident = 0;
+  std::ifstream("/proc/self/statm") >> size >> resident;
+  return resident / 256;
+}
+
+// How much the process grows by transfers of every kind, on a context that has made none.
+void hostMemory(benchmark::State& state) {
+  const clrun::Kernel kernel = clrun::Context(clrun::Context().device()).compile(kAdd).kernel("add");
+  const Floats a(std::size_t{1} << 27, 1);
+  Floats c(a.size());
+  const auto addFirst = [&](std::size_t size) {
+    kernel(0, clrun::span(a.data(), size), clrun::span(a.data(), size),
+           clrun::out(clrun::span(c.data(), size)));
+  };
+  const double before = residentMebibytes();
+  while (state.KeepRunning()) {
+    for (std::size_t size = 1024; size <= a.size(); size *= 2) addFirst(size);
+  }
+  state.counters["extra_MiB"] = residentMebibytes() - before;
+  require(takeResult(c, 2), "hostMemory");
+  state.SetLabel(state.counters["extra_MiB"] < 128 ? "[< 128 met]" : "[< 128 MISSED]");
+}
+BENCHMARK(hostMemory)->Iterations(1);
+
+}  // namespace
+}  // namespace bench
