@@ -17,8 +17,8 @@ static Pixels blurOnHost(const Pixels& source) {
   for (std::size_t i = 0; i < target.size(); ++i) {
     const int x = static_cast<int>(i / 4 % kWidth), y = static_cast<int>(i / 4 / kWidth);
     int sum = 0;
-    for (int near = 0; near < kSide * kSide; ++near) {
-      sum += source[indexOf(x + near % kSide - kRadius, y + near / kSide - kRadius) + i % 4];
+    for (int tap = 0; tap < kSide * kSide; ++tap) {
+      sum += source[indexOf(x + tap % kSide - kRadius, y + tap / kSide - kRadius) + i % 4];
     }
     target[i] = static_cast<cl_uchar>(sum / (kSide * kSide));
   }

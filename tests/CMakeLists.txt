@@ -42,7 +42,6 @@ set(suite_files
   split/split_test.cpp)
 add_library(suite OBJECT ${suite_files})
 target_link_libraries(suite PUBLIC test_support)
-set_target_properties(suite PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
 
 add_executable(clrun_tests)
 target_link_libraries(clrun_tests PRIVATE suite)
@@ -76,3 +75,9 @@ if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
 endif()
 
 add_subdirectory(compile_fail)
+add_subdirectory(packaging)
+
+if(TARGET clrun_cli)
+  add_test(NAME cli.command COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/cli/cli_test.py" $<TARGET_FILE:clrun_cli>)
+  set_tests_properties(cli.command PROPERTIES LABELS cli ENVIRONMENT "${test_environment}")
+endif()

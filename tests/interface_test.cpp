@@ -93,6 +93,17 @@ TEST_CASE("A program is built once, and a warm call allocates no device memory")
   CHECK(context.stats().pooledBytes == 0);
 }
 
+TEST_CASE("A kernel sees each new buffer, even one that reuses a freed handle") {
+  const clrun::Kernel raise = basics().kernel("raise");
+  for (const float start : {1.f, 2.f, 3.f}) {
+    const Buffer<float> buffer(Context(), 4, start);
+    raise(0, buffer);
+    raise(0, Floats(4));
+    raise(0, buffer);
+    CHECK(buffer.read() == Floats(4, start + 2));
+  }
+}
+
 TEST_CASE("A kernel and a buffer outlive the objects that made them") {
   auto [raise, buffer] = [] {
     const Context context = freshContext();

@@ -22,7 +22,11 @@ TEST_CASE("The application's queue and buffers mix with the library's calls") {
   cl::Kernel byHand = kernels.kernel("raise").cl();
   REQUIRE(byHand.setArg(0, raw) == CL_SUCCESS);
   REQUIRE(queue.enqueueNDRangeKernel(byHand, cl::NullRange, cl::NDRange(3)) == CL_SUCCESS);
-  CHECK(wrapped.read() == Floats{4, 5, 6});
+  const cl::Buffer other(theirs, CL_MEM_READ_WRITE, 12);
+  kernels.runKernel("raise", 0, wrapped);
+  REQUIRE(byHand.setArg(0, other) == CL_SUCCESS);
+  kernels.runKernel("raise", 0, wrapped);
+  CHECK(wrapped.read() == Floats{6, 7, 8});
   CHECK_REFUSED(DeviceError, kernels.runKernelAsync("raise", 0, raw).duration(), "CL_QUEUE_PROFILING_ENABLE");
   CHECK_REFUSED(ArgumentError, basics().runKernel("raise", 0, raw), "another OpenCL context");
   CHECK_REFUSED(ArgumentError, Buffer<float>(Context(), raw), "another OpenCL context");

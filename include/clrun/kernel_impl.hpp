@@ -18,7 +18,11 @@ CLRUN_API Kernel Kernel::on(const detail::ContextBase& queue) const {
   return {queue.internal(), state_};
 }
 
-CLRUN_API cl::Kernel Kernel::cl() const { return state_->handle; }
+CLRUN_API cl::Kernel Kernel::cl() const {
+  const std::lock_guard lock(state_->mutex);
+  state_->boundSerials.clear();
+  return state_->handle;
+}
 
 CLRUN_API void Kernel::run(const detail::Extent& extent, detail::ArgList args) const {
   detail::launch(*lane_, *state_, extent, args);

@@ -164,14 +164,17 @@ TEST_CASE("Local and constant memory work up to the limit, and not past it") {
     kernel void table(constant uchar* t, uint last, global int* o) { *o = t[last]; })");
   const std::size_t local = kernels.context().device().localMemSize();
   const std::size_t constant = kernels.context().device().constantMemSize();
+  // NVIDIA keeps a byte for itself.
+  const std::size_t room = local - kernels.kernel("scratch").cl().getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(
+                                       kernels.context().device().cl());
   const Range one = Range{1}.block(1);
   int o = 0;
-  CHECK_REFUSED(ArgumentError, kernels.runKernel("scratch", one, clrun::local<char>(local + 1), 0, out(o)),
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("scratch", one, clrun::local<char>(room + 1), 0, out(o)),
                 std::to_string(local));
   CHECK_REFUSED(ArgumentError, kernels.runKernel("scratch", one, Floats(1), 0, out(o)), "clrun::local<T>");
   CHECK_REFUSED(ArgumentError, kernels.runKernel("scratch", one, clrun::local<float>(1), 0, out(o)),
                 "local memory of float");
-  kernels.runKernel("scratch", one, clrun::local<char>(local), local - 1, out(o));
+  kernels.runKernel("scratch", one, clrun::local<char>(room), room - 1, out(o));
   CHECK(o == 7);
   CHECK_REFUSED(ArgumentError, kernels.runKernel("table", one, std::vector<char>(constant + 1), 0, out(o)),
                 std::to_string(constant));

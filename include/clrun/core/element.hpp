@@ -15,7 +15,7 @@ namespace clrun::detail {
 
 enum class Scalar : std::uint8_t {
   Struct,
-  Bool,
+  Boolean,
   Char,
   UChar,
   Short,
@@ -41,7 +41,7 @@ inline std::size_t sizeOf(Scalar scalar) {
   return kSizes[static_cast<int>(scalar)];
 }
 
-inline bool isInteger(Scalar scalar) { return scalar >= Scalar::Bool && scalar <= Scalar::ULong; }
+inline bool isInteger(Scalar scalar) { return scalar >= Scalar::Boolean && scalar <= Scalar::ULong; }
 
 // A scalar, a group of scalars (a vector, a complex number, a row), or a struct.
 struct Element {
@@ -96,7 +96,7 @@ constexpr Element elementOf() {
   if constexpr (std::is_enum_v<T>) {
     return {elementOf<std::underlying_type_t<T>>().base, true, sizeof(T)};
   } else if constexpr (std::is_same_v<T, bool>) {
-    return {Scalar::Bool, false, sizeof(T)};
+    return {Scalar::Boolean, false, sizeof(T)};
   } else if constexpr (std::is_integral_v<T> && sizeof(T) <= 8) {
     constexpr int kRank = sizeof(T) == 8 ? 3 : sizeof(T) / 2;
     return {static_cast<Scalar>(static_cast<int>(Scalar::Char) + 2 * kRank + std::is_unsigned_v<T>), false,

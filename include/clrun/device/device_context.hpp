@@ -32,6 +32,7 @@ struct DeviceContext {
   Recorder recorder{limits.name};
   std::atomic<bool> debug{environmentSwitch("CLRUN_DEBUG", false)};
   DebugNotes notes;
+  Counter buffersMade{0};
 };
 
 }  // namespace clrun::detail

@@ -74,7 +74,6 @@ CLRUN_COLD inline DeviceInfo readDeviceInfo(cl_device_id id) {
   device.platform = info<cl_platform_id>(clGetDeviceInfo, id, CL_DEVICE_PLATFORM);
   device.platformName = infoText(clGetPlatformInfo, device.platform, CL_PLATFORM_NAME);
   device.platformVersion = infoText(clGetPlatformInfo, device.platform, CL_PLATFORM_VERSION);
-  device.quirks = quirksOf(device.platformName);
 
   // A simulator claims every type, and runs on the CPU.
   const auto types = info<cl_device_type>(clGetDeviceInfo, id, CL_DEVICE_TYPE);
@@ -85,6 +84,7 @@ CLRUN_COLD inline DeviceInfo readDeviceInfo(cl_device_id id) {
   device.name = text(CL_DEVICE_NAME);
   device.vendor = text(CL_DEVICE_VENDOR);
   device.driver = text(CL_DRIVER_VERSION);
+  device.quirks = quirksOf(device.platformName, device.driver, device.type == DeviceType::Cpu);
   device.profile = text(CL_DEVICE_PROFILE);
   device.extensions = cat({" ", text(CL_DEVICE_EXTENSIONS), " "});
   device.versionText = text(CL_DEVICE_VERSION);

@@ -24,7 +24,7 @@ namespace clrun::detail {
 struct Quirks {
   // NVIDIA: with -cl-kernel-arg-info, a kernel without parameters fails the whole build.
   bool argInfoBreaksEmptyKernels = false;
-  // NVIDIA: every kernel reports a few bytes of local memory that it does not declare.
+  // NVIDIA: every kernel takes a byte of local memory that it does not declare, padded for what follows.
   bool phantomLocalMemory = false;
   // PoCL: asking for a program's binary compiles every kernel in it.
   bool slowBinaries = false;
@@ -32,16 +32,21 @@ struct Quirks {
   bool compilesPerBlockSize = false;
   // PoCL: a kernel named like a built-in function, such as "step", is reported as "_cl_step".
   bool prefixesBuiltinNames = false;
+  // PoCL before 7, on a CPU: it can abort if one kernel runs on two queues at once, over a small and a large
+  // range.
+  bool abortsOnConcurrentKernels = false;
   // Intel, and assumed of unknown drivers: CL_MEM_USE_HOST_PTR copies unless the memory is page-aligned.
   bool copiesUnalignedHostMemory = true;
 };
 
-CLRUN_COLD inline Quirks quirksOf(std::string_view platformName) {
+CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_view driverVersion, bool isCpu) {
   const bool nvidia = contains(platformName, "NVIDIA");
   const bool pocl = contains(platformName, "Portable Computing Language");
   Quirks quirks;
   quirks.argInfoBreaksEmptyKernels = nvidia;
   quirks.phantomLocalMemory = nvidia;
+  std::size_t release = 0;
+  quirks.abortsOnConcurrentKernels = pocl && isCpu && takeNumber(driverVersion, release) && release < 7;
   quirks.slowBinaries = pocl;
   quirks.prefixesBuiltinNames = pocl;
   quirks.compilesPerBlockSize = pocl;

@@ -19,6 +19,7 @@ struct Binding {
     cl_sampler sampler;
     std::uint64_t scalar;
   };
+  std::uint64_t serial;    // of the Buffer whose handle is passed; 0 for anything else
   std::size_t arrayBytes;  // for an array on either side
   std::size_t items;       // in the kernel's own element type
   std::size_t sameAs;      // the first argument with the same host memory; its own index if none
@@ -29,8 +30,9 @@ struct Binding {
     valueBytes = size;
   }
 
-  void passMemory(cl_mem handle) {
+  void passMemory(cl_mem handle, std::uint64_t bufferSerial = 0) {
     memory = handle;
+    serial = bufferSerial;
     pass(&memory, sizeof(void*));
   }
 };

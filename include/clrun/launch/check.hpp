@@ -61,20 +61,27 @@ inline void checkCount(const Call& call) {
   }
 }
 
+inline void checkLocalMemory(const Call& call) {
+  const DeviceInfo& device = call.lane.device;
+  std::size_t given = 0;
+  std::size_t own = call.kernel.localBytes;
+  for (std::size_t i = 0; i < call.args.size; ++i) {
+    if (call.args[i].kind != ArgKind::Local) continue;
+    const std::size_t alignment = call.kernel.signature[i].internal.alignment;
+    if (given == 0 && alignment != 0 && device.quirks.phantomLocalMemory) own = roundUp(own, alignment);
+    given += std::min(call.args[i].bytes, kMaxSize - given);
+  }
+  if (own <= device.localMem && given <= device.localMem - own) return;
+  call.refuse(
+      {"needs ", given, " bytes of local memory as arguments and ", own, " of its own, over the limit of ",
+       device.localMem, " on ", device.name, "; use smaller tiles"},
+      CL_OUT_OF_RESOURCES);
+}
+
 inline void checkArguments(Call& call) {
   checkCount(call);
-  std::size_t localBytes = call.kernel.localBytes;
-  for (std::size_t i = 0; i < call.args.size; ++i) {
-    bindArgument(call, i);
-    if (call.args[i].kind == ArgKind::Local)
-      localBytes += std::min(call.args[i].bytes, kMaxSize - localBytes);
-  }
-  const DeviceInfo& device = call.lane.device;
-  if (localBytes > device.localMem) {
-    call.refuse({"needs ", localBytes, " bytes of local memory, over the limit of ", device.localMem, " on ",
-                 device.name, "; use smaller tiles"},
-                CL_OUT_OF_RESOURCES);
-  }
+  for (std::size_t i = 0; i < call.args.size; ++i) bindArgument(call, i);
+  checkLocalMemory(call);
   if (call.hasHostMemory) mergeAliases(call);
 }
 

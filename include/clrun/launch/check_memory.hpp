@@ -110,7 +110,9 @@ inline void bindBuffer(Call& call, std::size_t index) {
     call.refuse(index, {"is ", buffer.misalignment()}, CL_MISALIGNED_SUB_BUFFER_OFFSET);
   }
   bindArray(call, index, buffer.element, buffer.region.bytes);
-  call.bindings[index].passMemory(buffer.handle());
+  // Two Contexts that adopted the same OpenCL context count their serials apart.
+  call.bindings[index].passMemory(buffer.handle(),
+                                  &buffer.lane->context == &call.kernel.owner ? buffer.serial : 0);
 }
 
 inline cl_mem_object_type imageTypeNamed(std::string_view name) {

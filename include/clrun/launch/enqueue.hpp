@@ -14,12 +14,16 @@ struct KernelEvents {
 
 inline void setArguments(const Call& call) {
   cl_kernel kernel = call.kernel.handle();
+  std::vector<std::uint64_t>& bound = call.kernel.boundSerials;
   for (cl_uint i = 0; i < call.args.size; ++i) {
     const Binding& binding = call.bindings[i];
+    if (i < bound.size() && std::exchange(bound[i], binding.serial) == binding.serial && binding.serial != 0)
+      continue;
     const cl_int status = binding.isSvm ? CLRUN_SINCE_20(clSetKernelArgSVMPointer(kernel, i, binding.value),
                                                          CL_INVALID_OPERATION)
                                         : clSetKernelArg(kernel, i, binding.valueBytes, binding.value);
     if (status == CL_SUCCESS) continue;
+    if (i < bound.size()) bound[i] = 0;
     if (isOutOfMemory(status)) check(status, "set an argument");
     call.refuse(i,
                 {"was refused by the driver (", statusName(status), "): got ", wordsFor(call.args[i]), " of ",
@@ -41,10 +45,12 @@ inline void enqueueKernel(const Call& call, Grid& grid, KernelEvents& events) {
   const std::lock_guard lock(kernel.mutex);
   setArguments(call);
   for (const GridParts::Part& part : GridParts(grid.range, call.lane.device)) {
+    const bool moved = (part.offset[0] | part.offset[1] | part.offset[2]) != 0;
     const cl_int status = call.lane.trySubmit(
         [&](cl_command_queue queue, cl_event* event) {
-          return clEnqueueNDRangeKernel(queue, kernel.handle(), dimensions, part.offset.data(),
-                                        part.size.data(), part.block.data(), 0, nullptr, event);
+          return clEnqueueNDRangeKernel(queue, kernel.handle(), dimensions,
+                                        moved ? part.offset.data() : nullptr, part.size.data(),
+                                        part.block.data(), 0, nullptr, event);
         },
         tracking);
     if (status != CL_SUCCESS) failDriver(status, {"launch ", kernel.signature.str(), " over ", grid.str()});

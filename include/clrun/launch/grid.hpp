@@ -110,7 +110,7 @@ class GridParts {
   GridParts(const RangeData& range, const DeviceInfo& device) {
     parts_[0] = {range.offset, range.size, range.block};
     for (std::size_t d = 0; d < range.dimensions; ++d) {
-      const std::size_t rest = range.size[d] % range.block[d];
+      const std::size_t rest = range.block[d] == 1 ? 0 : range.size[d] % range.block[d];
       if (rest == 0) continue;
       const std::size_t whole = range.size[d] - rest;
       for (std::size_t i = 0, before = count_; i < before; ++i) {

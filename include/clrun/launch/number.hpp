@@ -79,7 +79,7 @@ inline bool convertToInteger(Number number, Scalar type, bool mayChange, void* t
   const bool isSigned =
       type == Scalar::Char || type == Scalar::Short || type == Scalar::Int || type == Scalar::Long;
   const std::uint64_t highest =
-      type == Scalar::Bool ? 1 : ~std::uint64_t{0} >> (64 - 8 * sizeOf(type) + (isSigned ? 1 : 0));
+      type == Scalar::Boolean ? 1 : ~std::uint64_t{0} >> (64 - 8 * sizeOf(type) + (isSigned ? 1 : 0));
   const bool fits =
       number.form == Number::Form::Negative ? isSigned && ~number.bits <= highest : number.bits <= highest;
   return (fits || mayChange) && storeInteger(target, number.bits, sizeOf(type));

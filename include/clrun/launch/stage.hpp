@@ -38,8 +38,10 @@ inline std::size_t sizeLimit(const Call& call, std::size_t index) {
 }
 
 inline bool needsNoWait(const Call& call) {
-  return std::none_of(call.bindings, call.bindings + call.args.size, [](const Binding& binding) {
-    return binding.isSvm || (binding.onHost && (binding.download || binding.arrayBytes > kSmallInputBytes));
+  // For a discrete GPU, inputs well past the small ones are copied on the host anyway.
+  const std::size_t most = call.lane.device.discreteGpu() ? 8 * kSmallInputBytes : kSmallInputBytes;
+  return std::none_of(call.bindings, call.bindings + call.args.size, [&](const Binding& binding) {
+    return binding.isSvm || (binding.onHost && (binding.download || binding.arrayBytes > most));
   });
 }
 

@@ -11,7 +11,7 @@ namespace clrun::detail {
 // Fast host memory through which small and medium transfers bounce. Allocated on first need.
 class BounceArena {
  public:
-  static constexpr std::size_t kBytes = std::size_t{32} << 20;
+  static constexpr std::size_t kBytes = std::size_t{16} << 20;
 
   explicit BounceArena(HostMemory& memory) : memory_(memory) {}
 

@@ -68,6 +68,7 @@ class BufferState {
   const Region region;
   const Element element;
   const std::size_t stride;
+  const std::uint64_t serial = ++lane->context.buffersMade;  // unlike a handle, never used again
 
   static std::shared_ptr<BufferState> create(const std::shared_ptr<Lane>& lane, std::size_t bytes,
                                              Element element, std::size_t stride) {

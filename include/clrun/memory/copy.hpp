@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <cstring>
 #include <vector>
 
@@ -26,6 +25,14 @@ struct Copy {
                : clEnqueueReadBuffer(queue, buffer, CL_FALSE, offset, bytes, memory, 0, nullptr, event);
   }
 
+  // Takes in `next` if it goes on where this ends, on the device and in the bounce memory.
+  bool extendWith(const Copy& next) {
+    const bool follows =
+        next.buffer == buffer && next.offset == offset + bytes && next.bounce == bounce + bytes;
+    if (follows) bytes += next.bytes;
+    return follows;
+  }
+
   // The other leg of a bounced copy.
   void moveOnHost(Way way) const {
     std::memcpy(way == Way::ToDevice ? bounce : host, way == Way::ToDevice ? host : bounce, bytes);
@@ -40,31 +47,29 @@ inline std::size_t totalBytes(const Copies& copies) {
   return total;
 }
 
-// Hands out some copies in chunks, to any number of threads.
+// Some copies, cut into numbered chunks.
 class Chunks {
  public:
-  Chunks(const Copies& copies, std::size_t chunkBytes) : copies_(copies), chunkBytes_(chunkBytes) {}
+  Chunks(const Copies& copies, std::size_t chunkBytes) : copies_(copies), chunkBytes_(chunkBytes) {
+    for (const Copy& copy : copies) count_ += countIn(copy);
+  }
 
-  bool next(Copy& chunk) {
-    std::size_t index = next_++;
-    for (const Copy& copy : copies_) {
-      const std::size_t count = (copy.bytes + chunkBytes_ - 1) / chunkBytes_;
-      if (index >= count) {
-        index -= count;
-        continue;
-      }
-      const std::size_t at = index * chunkBytes_;
-      chunk = {copy.buffer, copy.offset + at, copy.host + at, std::min(chunkBytes_, copy.bytes - at),
-               copy.bounce != nullptr ? copy.bounce + at : nullptr};
-      return true;
-    }
-    return false;
+  std::size_t count() const { return count_; }
+
+  Copy operator[](std::size_t index) const {
+    const Copy* copy = copies_.data();
+    for (; index >= countIn(*copy); ++copy) index -= countIn(*copy);
+    const std::size_t at = index * chunkBytes_;
+    return {copy->buffer, copy->offset + at, copy->host + at, std::min(chunkBytes_, copy->bytes - at),
+            copy->bounce != nullptr ? copy->bounce + at : nullptr};
   }
 
  private:
+  std::size_t countIn(const Copy& copy) const { return (copy.bytes + chunkBytes_ - 1) / chunkBytes_; }
+
   const Copies& copies_;
   const std::size_t chunkBytes_;
-  std::atomic<std::size_t> next_{0};
+  std::size_t count_ = 0;
 };
 
 }  // namespace clrun::detail

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <condition_variable>
-#include <exception>
+#include <list>
 #include <mutex>
 #include <thread>
-#include <vector>
 
 #include "../core/function_ref.hpp"
 #include "../core/system.hpp"
@@ -13,10 +13,11 @@
 
 namespace clrun::detail {
 
-// The threads that copy host memory. They start on first need and sleep when idle.
+// The threads that help to copy host memory. They start on first need, go round all transfers in progress,
+// and sleep when there is none.
 class Crew {
  public:
-  static constexpr std::size_t kMaxThreads = 16;
+  static constexpr std::size_t kMaxThreads = 12;  // enough to fill a PCIe 5 link
 
   CLRUN_COLD Crew() {
     std::size_t wanted = kMaxThreads;
@@ -26,12 +27,11 @@ class Crew {
   Crew(const Crew&) = delete;
   Crew& operator=(const Crew&) = delete;
   CLRUN_COLD ~Crew() {
-    {
-      const std::lock_guard lock(mutex_);
-      stopping_ = true;
-    }
-    wake_.notify_all();
-    for (std::thread& thread : threads_) thread.join();
+    std::unique_lock lock(mutex_);
+    stopping_ = true;
+    for (Helper& helper : helpers_) helper.wake.notify_one();
+    lock.unlock();
+    for (Helper& helper : helpers_) helper.thread.join();
   }
 
   // Counts the calling thread.
@@ -40,77 +40,105 @@ class Crew {
     limit_ = std::max<std::size_t>(1, std::min({threads, kMaxThreads, availableCores()}));
   }
 
-  // Calls `work` here and on up to `threads` - 1 helpers, and returns when all those calls have. Helpers may
-  // come late or not at all, so `work` takes its tasks from a shared counter.
-  void run(std::size_t threads, FunctionRef<void()> work) {
-    const std::size_t helpers = std::min(threads, limit()) - 1;
-    if (helpers == 0) return work();
-    Job job{work, helpers};
-    {
-      const std::lock_guard lock(mutex_);
-      while (threads_.size() < helpers) threads_.emplace_back([this] { serve(); });
-      jobs_.push_back(&job);
-      ++openJobs_;
-    }
-    wake_.notify_all();
-    attempt(job);
-    {
-      const std::lock_guard lock(mutex_);
-      if (job.vacancies != 0) close(job);
-    }
-    while (job.working != 0) std::this_thread::yield();
-    if (job.failure) std::rethrow_exception(job.failure);
+  // Runs `lead` here, while up to `threads` - 1 helpers keep calling `step`, which says whether it found work
+  // and does not throw. Helpers may come late or not at all. None is in `step` when this returns.
+  void run(std::size_t threads, FunctionRef<void()> lead, FunctionRef<bool()> step) {
+    const Job job{step, std::min(threads, limit()) - 1};
+    const Posting posting{job.helpers != 0 ? post(job) : nullptr};
+    lead();
   }
 
  private:
   struct Job {
-    FunctionRef<void()> work;
-    std::size_t vacancies;
-    std::atomic<std::size_t> working{0};
-    std::exception_ptr failure = nullptr;
+    FunctionRef<bool()> step;
+    std::size_t helpers;
   };
 
-  void attempt(Job& job) {
+  struct Slot {
+    std::atomic<const Job*> job{nullptr};
+    std::atomic<std::size_t> visitors{0};
+    std::atomic<bool> taken{false};
+  };
+
+  struct Posting {
+    ~Posting() {
+      if (slot == nullptr) return;
+      slot->job = nullptr;
+      while (slot->visitors != 0) std::this_thread::yield();
+      slot->taken = false;
+    }
+    Slot* slot;
+  };
+
+  struct Helper {
+    std::thread thread;
+    std::condition_variable wake;
+    bool called = false;
+  };
+
+  // Null if all slots are taken.
+  Slot* post(const Job& job) {
+    const std::lock_guard lock(mutex_);
+    hire(job.helpers);
+    for (Slot& slot : slots_) {
+      if (slot.taken.exchange(true)) continue;
+      slot.job = &job;
+      std::size_t rank = 0;
+      for (auto helper = helpers_.begin(); helper != helpers_.end() && rank++ < job.helpers; ++helper) {
+        helper->called = true;
+        helper->wake.notify_one();
+      }
+      return &slot;
+    }
+    return nullptr;
+  }
+
+  void hire(std::size_t count) {
     try {
-      job.work();
-    } catch (...) {
-      const std::lock_guard lock(mutex_);
-      job.failure = std::current_exception();
+      while (helpers_.size() < count) {
+        Helper& helper = helpers_.emplace_back();
+        helper.thread = std::thread([this, &helper, rank = helpers_.size() - 1] { serve(helper, rank); });
+      }
+    } catch (const std::system_error&) {
+      helpers_.pop_back();  // the system has no more threads, and the work needs none
     }
   }
 
-  void close(Job& job) {
-    jobs_.erase(std::find(jobs_.begin(), jobs_.end(), &job));
-    --openJobs_;
-  }
-
-  void serve() {
+  void serve(Helper& self, std::size_t rank) {
     // A call's download follows its upload sooner than a sleeping thread wakes.
     constexpr std::uint64_t kStayAwakeNanos = 500'000;
-    for (std::uint64_t sleepAt = 0;;) {
-      while (openJobs_ == 0 && hostNanos() < sleepAt) std::this_thread::yield();
-      std::unique_lock lock(mutex_, std::try_to_lock);
-      if (!lock || jobs_.empty()) {
-        if (hostNanos() < sleepAt) continue;
-        if (!lock) lock.lock();
-        wake_.wait(lock, [this] { return stopping_ || !jobs_.empty(); });
-      }
+    for (;;) {
+      std::unique_lock lock(mutex_);
+      self.wake.wait(lock, [&] { return stopping_ || self.called; });
       if (stopping_) return;
-      Job& job = *jobs_.front();
-      ++job.working;
-      if (--job.vacancies == 0) close(job);
+      self.called = false;
       lock.unlock();
-      attempt(job);
-      --job.working;
-      sleepAt = hostNanos() + kStayAwakeNanos;
+      for (std::uint64_t needed = hostNanos(); hostNanos() < needed + kStayAwakeNanos;) {
+        if (goRound(rank)) needed = hostNanos();
+      }
     }
   }
 
-  std::atomic<std::size_t> limit_{1}, openJobs_{0};
+  // Returns whether any job wants this helper.
+  bool goRound(std::size_t rank) {
+    bool wanted = false, worked = false;
+    for (Slot& slot : slots_) {
+      if (slot.job == nullptr) continue;
+      ++slot.visitors;
+      if (const Job* job = slot.job; job != nullptr && rank < job->helpers) {
+        wanted = true;
+        worked = job->step() || worked;
+      }
+      --slot.visitors;
+    }
+    if (!worked) std::this_thread::yield();
+    return wanted;
+  }
+
+  std::atomic<std::size_t> limit_{1};
+  std::array<Slot, 8> slots_;
   std::mutex mutex_;
-  std::condition_variable wake_;
-  std::vector<Job*> jobs_;
-  std::vector<std::thread> threads_;
+  std::list<Helper> helpers_;
   bool stopping_ = false;
 };
 

@@ -3,14 +3,14 @@
 #include <list>
 #include <mutex>
 
-#include "copy.hpp"
 #include "crew.hpp"
 #include "host_memory.hpp"
+#include "relay.hpp"
 
 namespace clrun::detail {
 
-// Moves large arrays between pageable memory and a discrete GPU at close to the link's speed. Each thread has
-// a queue and two pinned slots, and fills or empties one while the other is in flight.
+// Moves large arrays between pageable memory and a discrete GPU at close to the link's speed. Each transfer
+// in progress has a channel: a queue, and a ring of pinned memory.
 class Stager {
  public:
   Stager(DeviceContext& context, HostMemory& memory, Crew& crew)
@@ -18,26 +18,21 @@ class Stager {
 
   // Returns when all is done. Nothing else may be using those parts of the buffers.
   void transfer(Way way, const Copies& copies) {
-    const std::size_t total = totalBytes(copies);
-    const std::size_t chunkBytes =
-        std::clamp(roundUp(total / crew_.limit(), kPageSize), kSlotBytes / 2, kSlotBytes);
-    Chunks chunks(copies, chunkBytes);
-    crew_.run((total + chunkBytes - 1) / chunkBytes, [&] {
-      Copy first;
-      if (!chunks.next(first)) return;
-      const Lease lease(*this);
-      pump(*lease.channel, way, first, chunks);
-    });
+    const Lease lease(*this);
+    Relay relay(way, copies, lease.channel->ring.data());
+    crew_.run(
+        relay.chunkCount(), [&] { relay.lead(lease.channel->queue()); }, [&] { return relay.copyOne(); });
   }
 
  private:
-  static constexpr std::size_t kSlotBytes = std::size_t{2} << 20;
+  // With the arena, this keeps a context's extra host memory under 128 MiB.
+  static constexpr std::size_t kMaxChannels = 3;
 
   struct Channel {
     CLRUN_COLD Channel(DeviceContext& context, HostMemory& memory)
-        : queue(context.createQueue()), slots(memory, 2 * kSlotBytes) {}
+        : queue(context.createQueue()), ring(memory, Relay::kRingChunks * Relay::kChunkBytes) {}
     cl::CommandQueue queue;
-    FastBlock slots;
+    FastBlock ring;
     bool taken = false;
   };
 
@@ -64,29 +59,7 @@ class Stager {
     for (Channel& channel : channels_) {
       if (!channel.taken) return &channel;
     }
-    return channels_.size() < Crew::kMaxThreads ? &channels_.emplace_back(context_, memory_) : nullptr;
-  }
-
-  static void pump(const Channel& channel, Way way, Copy chunk, Chunks& chunks) {
-    Copy previous;
-    cl::Event previousDone;
-    const auto landPrevious = [&] {
-      if (previous.bytes == 0) return;
-      waitFor(previousDone);
-      if (way == Way::ToHost) previous.moveOnHost(way);
-    };
-    std::size_t slot = 0;
-    do {
-      chunk.bounce = channel.slots.data() + slot++ % 2 * kSlotBytes;
-      if (way == Way::ToDevice) chunk.moveOnHost(way);
-      cl::Event done;
-      check(chunk.enqueue(way, channel.queue(), &done()), "transfer an array");
-      check(clFlush(channel.queue()), "transfer an array");
-      landPrevious();
-      previous = chunk;
-      previousDone = std::move(done);
-    } while (chunks.next(chunk));
-    landPrevious();
+    return channels_.size() < kMaxChannels ? &channels_.emplace_back(context_, memory_) : nullptr;
   }
 
   DeviceContext& context_;

@@ -122,11 +122,20 @@ class Transfers {
   }
 
   void moveOnHost(Way way, const Copies& copies) {
-    constexpr std::size_t kChunkBytes = std::size_t{64} << 10;
-    Chunks chunks(copies, kChunkBytes);
-    resources_.crew.run(std::max<std::size_t>(1, totalBytes(copies) / (2 * kChunkBytes)), [&] {
-      for (Copy chunk; chunks.next(chunk);) chunk.moveOnHost(way);
-    });
+    constexpr std::size_t kChunkBytes = std::size_t{32} << 10;
+    const Chunks chunks(copies, kChunkBytes);
+    std::atomic<std::size_t> next{0};
+    const auto step = [&] {
+      const std::size_t index = next++;
+      if (index < chunks.count()) chunks[index].moveOnHost(way);
+      return index < chunks.count();
+    };
+    const auto lead = [&] {
+      while (step()) {
+      }
+    };
+
+    resources_.crew.run(std::max<std::size_t>(1, totalBytes(copies) / kChunkBytes), lead, step);
   }
 
   void stage(Way way, const Copies& copies) {

@@ -32,7 +32,7 @@ CLRUN_COLD inline KernelType builtinType(std::string_view name) {
     std::size_t count = 1;
     if (!take(lanes, nameOf(base))) continue;
     if (lanes.empty() ||
-        (base != Scalar::Bool && isOneOf(lanes, " 2 3 4 8 16 ") && takeNumber(lanes, count))) {
+        (base != Scalar::Boolean && isOneOf(lanes, " 2 3 4 8 16 ") && takeNumber(lanes, count))) {
       return vectorType(base, count);
     }
   }

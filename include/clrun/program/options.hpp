@@ -32,7 +32,7 @@ CLRUN_COLD inline std::string integerLiteral(std::uint64_t bits, bool negative, 
   // The most negative value has no literal: its magnitude would take a wider type.
   std::string text = negative ? cat({"(-", ~bits, suffix, " - 1)"}) : cat({bits, suffix});
   // With the plus sign, #if reads the cast as "(0) +", and gets the same value.
-  return type >= Scalar::Int || type == Scalar::Bool ? text : cat({"((", nameOf(type), ") + ", text, ")"});
+  return type >= Scalar::Int || type == Scalar::Boolean ? text : cat({"((", nameOf(type), ") + ", text, ")"});
 }
 
 struct Define {

@@ -46,7 +46,7 @@ class TypeProbe {
       append(macro, {"CLRUN_IS(T, ", name, ") ? ", 32 * i + 1, " : "});
       append(macro, {"CLRUN_IS(T, ", name, "[(sizeof(T) + ", sizeOf(base) - 1, ") / ", sizeOf(base), "]) ? ",
                      32 * i, " : "});
-      if (base == Scalar::Bool || (base == Scalar::Half && !context_.device.hasExtension("cl_khr_fp16")))
+      if (base == Scalar::Boolean || (base == Scalar::Half && !context_.device.hasExtension("cl_khr_fp16")))
         continue;
       for (const int lanes : {2, 3, 4, 8, 16})
         append(macro, {"CLRUN_IS(T, ", name, lanes, ") ? ", 32 * i + lanes, " : "});

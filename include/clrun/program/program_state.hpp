@@ -21,6 +21,7 @@ struct KernelState {
                          std::string key)
       : signature(std::move(declared)),
         handle(std::move(created)),
+        owner(context),
         facts(scanned),
         tally(context.recorder.kernel(signature.name)),
         cacheKey(std::move(key)) {
@@ -30,12 +31,12 @@ struct KernelState {
         info<Shape>(clGetKernelWorkGroupInfo, handle(), device.id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
     localBytes = static_cast<std::size_t>(
         info<cl_ulong>(clGetKernelWorkGroupInfo, handle(), device.id, CL_KERNEL_LOCAL_MEM_SIZE));
-    if (device.quirks.phantomLocalMemory && localBytes < sizeof(cl_int)) localBytes = 0;
+    const bool declaresLocal = localBytes >= (device.quirks.phantomLocalMemory ? sizeof(cl_int) : 1);
     if (requiredBlock[0] != 0) {
       facts |= kSeesGroups;
       maxBlock = requiredBlock[0] * requiredBlock[1] * requiredBlock[2];
     }
-    if (may(kSeesGroups) && localBytes != 0) facts |= kLocalMemory;
+    if (may(kSeesGroups) && declaresLocal) facts |= kLocalMemory;
     for (const Parameter& parameter : signature) {
       if (parameter.addressSpace == AddressSpace::Local) facts |= kSeesGroups | kLocalMemory;
     }
@@ -45,12 +46,16 @@ struct KernelState {
 
   const Signature signature;
   const cl::Kernel handle;
+  const DeviceContext& owner;
   Facts facts;
   Tally& tally;
   const std::string cacheKey;  // empty if its program is not cached
   std::size_t maxBlock = 1, localBytes = 0;
   Shape requiredBlock{};  // zeros if there is none
   std::mutex mutex;       // held from setting the arguments until the launch is enqueued
+  // The serial of the Buffer that each argument is set to, which spares setting it again. Dropped for good
+  // once the user holds the handle, and could set arguments too.
+  std::vector<std::uint64_t> boundSerials = std::vector<std::uint64_t>(signature.size());
   std::shared_ptr<Tuner> tuner;
 };
 

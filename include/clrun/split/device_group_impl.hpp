@@ -10,7 +10,7 @@ namespace clrun {
 struct GroupProgram::State {
   std::vector<detail::GroupMember> members;
   std::mutex mutex;
-  std::map<std::string, std::vector<double>> speeds;  // by kernel and device
+  std::map<std::string, detail::Speeds> speeds;  // by kernel
 };
 
 CLRUN_API GroupProgram::GroupProgram(const std::vector<detail::GroupMember>& members)
@@ -24,9 +24,9 @@ CLRUN_API std::vector<std::string> GroupProgram::kernelNames() const {
 
 CLRUN_API void GroupProgram::run(const std::string& name, Count blocksize, detail::ArgList args) const {
   std::unique_lock lock(state_->mutex);
-  std::vector<double> speeds = state_->speeds[name];
+  detail::Speeds speeds = state_->speeds[name];
   lock.unlock();
-  speeds.resize(state_->members.size());
+
   detail::SplitLaunch(state_->members, name, blocksize.get<RangeError>("a blocksize"), args).run(speeds);
   lock.lock();
   state_->speeds[name] = speeds;

@@ -9,6 +9,12 @@
 
 namespace clrun::detail {
 
+// What earlier launches of a kernel showed, in items per nanosecond; 0 where nothing is known.
+struct Speeds {
+  std::vector<double> ofDevice;
+  double overall = 0;
+};
+
 // Hands out the items of a split launch in pieces, to devices as they become free.
 class Schedule {
  public:
@@ -16,10 +22,21 @@ class Schedule {
   static constexpr std::size_t kQueues = 3;
 
   // Pieces are `grain` times a power of two, up to `largest`, so that pooled buffers fit again.
-  // `speeds` has each device's items per nanosecond in earlier launches, or 0.
-  Schedule(std::size_t items, std::size_t grain, std::size_t largest, const std::vector<double>& speeds)
+  // A launch that will be short goes to the `best` device alone: waking the others costs more than they add.
+  Schedule(std::size_t items, std::size_t grain, std::size_t largest, const Speeds& speeds, std::size_t best)
       : items_(items), grain_(grain), largest_(largest) {
-    for (const double speed : speeds) devices_.push_back({speed});
+    constexpr double kShortNanos = 5e6;
+    alone_ = speeds.ofDevice.size() == 1 || static_cast<double>(items) < speeds.overall * kShortNanos;
+    for (const double speed : speeds.ofDevice) {
+      DeviceState& state = devices_.emplace_back(DeviceState{speed});
+      state.retired = alone_ && devices_.size() - 1 != best;
+    }
+  }
+
+  // How many queues this device can keep busy. Call it before the first piece is taken.
+  std::size_t queuesFor(std::size_t device) const {
+    if (devices_[device].retired) return 0;
+    return alone_ ? std::min(kQueues, (items_ - 1) / smallestForFastest() + 1) : kQueues;
   }
 
   // An empty range tells the caller to stop.
@@ -53,8 +70,11 @@ class Schedule {
   }
 
   // For the next launch. Call it, and completed(), once the threads are gone.
-  double speedOf(std::size_t device) const {
-    return devices_[device].measured != 0 ? devices_[device].measured : devices_[device].remembered;
+  Speeds speeds() const {
+    Speeds speeds{{}, static_cast<double>(items_) / static_cast<double>(hostNanos() - started_ + 1)};
+    for (const DeviceState& device : devices_)
+      speeds.ofDevice.push_back(device.measured != 0 ? device.measured : device.remembered);
+    return speeds;
   }
 
   std::vector<ItemRange> completed() {
@@ -92,16 +112,18 @@ class Schedule {
       fastest = fastest && other.speed() <= self.speed();
     }
     // A device of unknown speed gets a sliver, so that a very slow one cannot hold the others back.
-    if (devices_.size() > 1 && self.speed() == 0) return rounded(static_cast<double>(items_) / 1024);
+    if (!alone_ && self.speed() == 0) return rounded(static_cast<double>(items_) / 1024);
     // Otherwise it gets a part of its share of what is left, so that all end together.
-    const double share = devices_.size() == 1 ? outstanding : outstanding * self.speed() / total;
-    if (fastest) return rounded(std::max(share / (2 * kQueues), static_cast<double>(largest_) / 8));
+    const double share = alone_ ? outstanding : outstanding * self.speed() / total;
+    if (fastest) return std::max(rounded(share / (2 * kQueues)), smallestForFastest());
     const double piece = std::min(share / (2 * kQueues), share - static_cast<double>(self.inFlight));
     if (piece >= static_cast<double>(std::max(grain_, std::min(largest_ / 64, items_ / 1024))))
       return rounded(piece);
     self.retired = true;
     return 0;
   }
+
+  std::size_t smallestForFastest() const { return rounded(static_cast<double>(largest_) / 8); }
 
   std::size_t rounded(double wanted) const {
     std::size_t count = grain_;
@@ -110,6 +132,8 @@ class Schedule {
   }
 
   const std::size_t items_, grain_, largest_;
+  const std::uint64_t started_ = hostNanos();
+  bool alone_ = false;
   std::mutex mutex_;
   std::vector<DeviceState> devices_;
   std::vector<ItemRange> completed_;

@@ -17,27 +17,32 @@ class SplitLaunch {
   SplitLaunch(const std::vector<GroupMember>& members, std::string_view name, std::size_t block, ArgList args)
       : members_(members), name_(name), block_(block), args_(args.data, args.data + args.size) {}
 
-  // Updates `speeds`, which has one entry a device.
-  void run(std::vector<double>& speeds) {
+  // Updates `speeds`.
+  void run(Speeds& speeds) {
     check();
     if (items_ == 0) return;
     for (const ArgData& arg : args_) {
       if (arg.kind == ArgKind::Array) PendingCall::settle({arg.data, arg.bytes, !arg.isConst});
     }
-    Schedule schedule(items_, grain_, largestPiece(), speeds);
+    const std::size_t best = bestDevice();
+    speeds.ofDevice.resize(members_.size());
+    Schedule schedule(items_, grain_, largestPiece(), speeds, best);
     std::vector<WholeArrays> wholes(members_.size());
+    std::vector<std::pair<std::size_t, std::size_t>> others;  // the queues that this thread does not serve
+    for (std::size_t device = 0; device < members_.size(); ++device) {
+      for (std::size_t queue = device == best ? 1 : 0; queue < schedule.queuesFor(device); ++queue)
+        others.emplace_back(device, queue);
+    }
     std::vector<std::thread> threads;
     try {
-      for (std::size_t queue = 0; queue < Schedule::kQueues; ++queue) {
-        for (std::size_t device = 0; device < members_.size(); ++device) {
-          threads.emplace_back([&, queue, device] { work(schedule, device, queue, wholes[device]); });
-        }
-      }
+      for (const auto& other : others)
+        threads.emplace_back([&, other] { work(schedule, other.first, other.second, wholes[other.first]); });
     } catch (const std::system_error& error) {
       recordFailure(schedule, error.what(), CL_OUT_OF_HOST_MEMORY);
     }
+    work(schedule, best, 0, wholes[best]);
     for (std::thread& thread : threads) thread.join();
-    for (std::size_t device = 0; device < speeds.size(); ++device) speeds[device] = schedule.speedOf(device);
+    speeds = schedule.speeds();
     if (!failure_.empty()) reportFailure(schedule.completed());
   }
 
@@ -53,6 +58,20 @@ class SplitLaunch {
   KernelState& kernelOn(std::size_t device) const { return members_[device].program.internal().find(name_); }
   Lane& laneOf(std::size_t device, std::size_t queue) const {
     return *members_[device].queues[queue].internal();
+  }
+
+  std::size_t bestDevice() const {
+    std::size_t best = 0;
+    for (std::size_t device = 1; device < members_.size(); ++device) {
+      if (tierOf(laneOf(device, 0).device) < tierOf(laneOf(best, 0).device)) best = device;
+    }
+    return best;
+  }
+
+  // For the process, as the driver's fault is. Such devices share their cores, so taking turns costs little.
+  CLRUN_SHARED static std::mutex& oneKernelAtATime() {
+    static std::mutex instance;
+    return instance;
   }
 
   static Args pieceOf(Args args, ItemRange piece) {
@@ -187,6 +206,8 @@ class SplitLaunch {
     try {
       for (ItemRange piece = schedule.next(device); piece.end != 0; piece = schedule.next(device)) {
         const Args args = pieceOf(sendWholeArrays(device, wholes), piece);
+        std::unique_lock turn(oneKernelAtATime(), std::defer_lock);
+        if (lane.device.quirks.abortsOnConcurrentKernels) turn.lock();
         launch(lane, kernelOn(device), extentOf(piece.end - piece.begin), {args.data(), args.size()});
         schedule.finished(device, piece);
       }

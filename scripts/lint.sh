@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+set -euo pipefail
+warnings=(-Wall -Wextra -Wpedantic -Wconversion -Werror)
+step() { echo "== $1"; }
+sources() { git ls-files -z --cached --others --exclude-standard "$@"; }
+each() { xargs -0 -n 1 -P "$(nproc)" "$@"; }
+
+step clang-format
+sources '*.hpp' '*.cpp' '*.cl' | xargs -0 clang-format --dry-run --Werror
+
+step "Includes point one way"
+may_not_include() { ! grep -rnE "#include \"\.\./($2)" "include/clrun/$1"; }
+top='[a-z_]+\.hpp|split/'
+may_not_include core .
+may_not_include device "program/|memory/|launch/|$top"
+may_not_include program "memory/|launch/|$top"
+may_not_include memory "program/|launch/|$top"
+may_not_include launch "$top"
+
+step "Scripts"
+sources '*.sh' dev .ci/run | xargs -0 shellcheck --external-sources
+if [[ ! -x build/python/bin/mypy ]]; then
+  echo "Installing ruff and mypy in build/python"
+  python3 -m venv build/python
+  build/python/bin/pip install --quiet ruff==0.6.9 mypy==1.11.2
+fi
+sources '*.py' | xargs -0 build/python/bin/ruff check --no-cache --line-length 110 --select E,F,W,I,B,UP
+sources '*.py' | xargs -0 build/python/bin/ruff format --no-cache --line-length 110 --check
+sources '*.py' ':!tests' | xargs -0 build/python/bin/mypy --strict --ignore-missing-imports --cache-dir build/mypy
+
+step "Each header alone"
+cmake --preset lint --log-level=WARNING >/dev/null
+sources 'include/*.hpp' | each clang++ -std=c++17 "${warnings[@]}" -Wno-unused-const-variable -fsyntax-only -x c++ /dev/null -include
+
+step "g++ with C++20, and clang++ with C++17"
+g++ -std=c++20 "${warnings[@]}" -Iinclude -fsyntax-only examples/sigmoid.cpp
+clang++ -std=c++17 "${warnings[@]}" -Iinclude -fsyntax-only examples/sigmoid.cpp
+
+step "MinGW, with windows.h before and after"
+mkdir -p build/mingw
+ln -sfn /usr/include/CL build/mingw/CL
+mingw=(x86_64-w64-mingw32-g++-posix -std=c++17 "${warnings[@]}" -Iinclude -isystem build/mingw)
+"${mingw[@]}" -include windows.h -c examples/sigmoid.cpp -o build/mingw/sigmoid.o
+"${mingw[@]}" -include clrun/clrun.hpp -include windows.h -fsyntax-only examples/split.cpp
+
+step clang-tidy
+sources '*.cpp' | each clang-tidy -p build/lint --quiet 2> >(grep -v 'warnings\? generated' >&2)

@@ -1,0 +1,75 @@
+"""The clrun command, as a user runs it. The program's path is the first argument."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+PROGRAM = sys.argv.pop(1)
+GOOD = "kernel void k(T n, const global T* x, global T* y, local T* s) {}"
+
+
+class CommandTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def run_clrun(self, code, *arguments, **variables):
+        done = subprocess.run(
+            [PROGRAM, *arguments],
+            cwd=self.folder,
+            env=os.environ | variables,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        self.assertEqual(done.returncode, code, done.stdout + done.stderr)
+        return done
+
+    def test_devices_marks_the_default_and_says_why(self):
+        listing = json.loads(self.run_clrun(0, "devices", "--json").stdout)
+        (default,) = [device for device in listing["devices"] if device["default"]]
+        self.assertIn(default["name"], listing["why"])
+        text = self.run_clrun(0, "devices").stdout
+        self.assertIn(f"{default['index']} on {default['platform']} (default)", text)
+        self.assertIn(listing["why"], text)
+
+    def test_no_driver_says_what_to_install(self):
+        nothing = {"OCL_ICD_VENDORS": str(self.folder), "OCL_ICD_FILENAMES": ""}
+        self.assertIn("pocl-opencl-icd", self.run_clrun(3, "devices", **nothing).stderr)
+        reply = self.run_clrun(3, "check", "k.cl", "--json", **nothing).stdout
+        self.assertIn("pocl-opencl-icd", json.loads(reply)["error"])
+
+    def test_check_gives_signatures_and_directions(self):
+        (self.folder / "my headers").mkdir()
+        (self.folder / "my headers/k.h").write_text(GOOD)
+        (self.folder / "k.cl").write_text("#include <k.h>")
+        arguments = ["check", "k.cl", "-DT=int", "-I", "my headers", "-cl-mad-enable"]
+        self.assertEqual(
+            self.run_clrun(0, *arguments).stdout,
+            "k(int n, const global int* x, global int* y, local int* s)\n"
+            "  n: by value\n  x: to device\n  y: to device and back\n  s: none\n",
+        )
+        report = json.loads(self.run_clrun(0, *arguments, "--json").stdout)
+        self.assertIsNone(report["error"])
+        self.assertEqual(report["kernels"][0]["parameters"][1]["transfer"], "to device")
+
+    def test_check_gives_errors_by_file_and_line(self):
+        name = 'a "odd" one.cl'
+        (self.folder / name).write_text("#define BAD oops\nkernel void k(int n) {\n  n = BAD;\n}")
+        self.assertRegex(self.run_clrun(1, "check", name).stderr, rf"(?m)^{name}:3:\d+: error: .*oops")
+        first = json.loads(self.run_clrun(1, "check", name, "--json").stdout)["diagnostics"][0]
+        self.assertEqual((first["file"], first["line"], first["severity"]), (name, 3, "error"))
+        self.assertIn("cannot find", self.run_clrun(1, "check", "absent.cl").stderr)
+
+    def test_usage(self):
+        self.assertIn("Exit codes", self.run_clrun(0, "--help").stdout)
+        for wrong in [], ["frob"], ["check"], ["check", "k.cl", "--frob"], ["check", "k.cl", "-D"]:
+            self.assertIn("--help", self.run_clrun(2, *wrong).stderr)
+
+
+unittest.main()

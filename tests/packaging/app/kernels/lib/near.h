@@ -1,0 +1,2 @@
+#define HEADER <far.h>
+#include HEADER

@@ -1,0 +1,3 @@
+#include "lib/near.h"
+
+kernel void add(global int* total) { *total += STEP; }

@@ -1,0 +1,14 @@
+#include <iostream>
+
+#include "app.hpp"
+
+// Loaded before main() starts.
+const clrun::Cl_Interface<> kKernels("kernels/main.cl");
+
+int main() {
+  const clrun::Buffer<int> total(kKernels.context(), 1, 0);
+  kKernels.runKernel("add", 0, total);
+  addInStatic(total);
+  addInShared(total);
+  std::cout << total.read()[0] << '\n';
+}

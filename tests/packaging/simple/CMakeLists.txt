@@ -1,0 +1,20 @@
+# A user's project. WAY says how it gets clrun, and CLRUN_FROM from where.
+cmake_minimum_required(VERSION 3.20)
+project(simple CXX)
+include(CTest)
+
+if(WAY STREQUAL subdirectory)
+  add_subdirectory("${CLRUN_FROM}" clrun)
+elseif(WAY STREQUAL fetch)
+  include(FetchContent)
+  FetchContent_Declare(clrun GIT_REPOSITORY "${CLRUN_FROM}" GIT_TAG main)
+  FetchContent_MakeAvailable(clrun)
+else()
+  find_package(clrun 1.0 REQUIRED PATHS "${CLRUN_FROM}" NO_DEFAULT_PATH)
+endif()
+if(TARGET clrun_tests OR TARGET sigmoid)
+  message(FATAL_ERROR "clrun's tests and examples must be off in a subproject")
+endif()
+
+add_executable(simple main.cpp)
+target_link_libraries(simple PRIVATE clrun::clrun)

@@ -1,0 +1,101 @@
+#!/usr/bin/env bash
+# Gets clrun in one way, in a folder outside the checkout, and runs a kernel with it.
+set -euxo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+export CMAKE_GENERATOR=Ninja
+
+mkdir source
+cp -r "$here"/../../{CMakeLists.txt,LICENSE,cmake,include,src} source
+cp -r "$here/simple" .
+
+configure_source() { cmake -S source -B staged -DBUILD_TESTING=OFF -DCLRUN_BUILD_EXAMPLES=OFF "$@"; }
+
+# Leaves a package that was installed somewhere else, and nothing of where it came from.
+install_and_move() {
+  configure_source
+  cmake --install staged --prefix "$work/first"
+  mv first "$1"
+  rm -r source staged
+}
+
+pack() {
+  configure_source
+  cpack --config staged/CPackConfig.cmake -G "$1" -B packages
+  rm -r source staged
+}
+
+with_cmake() {
+  cmake -S simple -B build -DWAY="$1" -DCLRUN_FROM="$2"
+  cmake --build build
+  build/simple
+}
+
+by_hand() {
+  "$CXX" -std=c++17 simple/main.cpp "$@" -o program
+  ./program
+}
+
+embedding() {
+  install_and_move prefix
+  cp -r "$here/app" "my app"
+  cmake -S "my app" -B build -DCMAKE_PREFIX_PATH="$work/prefix"
+  cmake --build build
+  [[ $(build/app) == 321 ]]
+
+  printf '\xEF\xBB\xBF// "ü"; ]]\r\n#define STEP 2' >"my app/shared headers/far.h"
+  cmake --build build
+  rm -r "my app"
+  [[ $(build/app) == 322 ]]
+
+  mkdir kernels
+  echo 'kernel void add(global int* total) { *total += 9; }' >kernels/main.cl
+  [[ $(build/app) == 322 ]]
+  [[ $(CLRUN_PREFER_DISK=1 build/app) == 329 ]]
+}
+
+case $1 in
+subdirectory) with_cmake subdirectory "$work/source" ;;
+fetch)
+  git -C source init -b main
+  git -C source add .
+  git -C source -c user.name=test -c user.email=test@example.invalid commit -qm snapshot
+  with_cmake fetch "file://$work/source"
+  ;;
+installed)
+  install_and_move "moved prefix"
+  sed -i 's/clrun::clrun/clrun::compiled/' simple/CMakeLists.txt
+  with_cmake package "$work/moved prefix"
+  ;;
+pkg_config)
+  install_and_move prefix
+  read -ra flags < <(PKG_CONFIG_PATH=$work/prefix/share/pkgconfig pkg-config --cflags --libs clrun)
+  by_hand "${flags[@]}"
+  ;;
+deb)
+  pack DEB
+  [[ $(dpkg-deb --field packages/libclrun-dev_*_all.deb Depends) == *opencl-clhpp-headers* ]]
+  dpkg-deb --extract packages/libclrun-dev_*_all.deb root
+  with_cmake package "$work/root/usr"
+  ;;
+tarball)
+  pack TGZ
+  mkdir root
+  tar -xf packages/clrun-*.tar.gz -C root --strip-components=1
+  with_cmake package "$work/root"
+  ;;
+single_header)
+  cmake -Doutput=one/clrun/clrun.hpp -P source/cmake/SingleHeader.cmake
+  rm -r source
+  by_hand -Ione -Wall -Wextra -Werror -lOpenCL -pthread
+  ;;
+embedding) embedding ;;
+missing_header)
+  configure_source -DCMAKE_FIND_ROOT_PATH="$work" -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY &>log && exit 1
+  grep opencl-clhpp-headers log
+  grep opencl-c-headers log
+  ;;
+*) exit 2 ;;
+esac
