@@ -5,7 +5,7 @@
 namespace bench {
 namespace {
 
-constexpr const char* kSource = R"(
+constexpr const char* kBlockKernels = R"(
 kernel void stream(int side, const global float* x, global float* y) {
   size_t i = get_global_id(0);
   y[i] = 2 * x[i];
@@ -33,7 +33,8 @@ Floats resultOf(const std::string& name, const Floats& x) {
 
 void blocks(benchmark::State& state, const std::string& name) {
   const clrun::Context context;
-  const clrun::Kernel kernel = context.compile(kSource, clrun::BuildOptions{}.cache(false)).kernel(name);
+  const clrun::Kernel kernel =
+      context.compile(kBlockKernels, clrun::BuildOptions{}.cache(false)).kernel(name);
   const Floats input = pattern(kCells + 2 * kSide), expected = resultOf(name, input);
   const clrun::Buffer<float> x(context, input), y(context, kCells);
   const bool flat = name == "stream";

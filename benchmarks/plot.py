@@ -31,7 +31,9 @@ def draw(panel: Axes, results: Path) -> None:
     panel.set_yscale("log", base=2)
     panel.set_xticks([4, 4 << 10, 1 << 20, 16 << 20, 1 << 30], ["4 B", "4 KiB", "1 MiB", "16 MiB", "1 GiB"])
     panel.yaxis.set_major_formatter("{x:g}x")
-    panel.set(title=report["context"]["device"], xlabel="Bytes per array", ylabel="Speed against Boost.Compute")
+    panel.set(
+        title=report["context"]["device"], xlabel="Bytes per array", ylabel="Speed against Boost.Compute"
+    )
     panel.grid(alpha=0.3)
 
 

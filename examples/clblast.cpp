@@ -8,7 +8,8 @@
 
 int main() {
   const cl::Device device = clrun::selectDevice().cl();
-  cl::CommandQueue queue(cl::Context(device), device);
+  const cl::Context theirs(device);
+  cl::CommandQueue queue(theirs, device);
 
   constexpr std::size_t kSide = 48, kCells = kSide * kSide;
   const Matrix m = Matrix::sample(kSide, kSide);

@@ -35,13 +35,13 @@ on_nvidia() {
   run_suite OCL_ICD_FILENAMES=libnvidia-opencl.so.1 CLRUN_DEVICE=nvidia
 }
 
-# Oclgrind reports in its log, and leaves the exit code alone.
+# Oclgrind reports in its log, and leaves the exit code alone. Some tests build wrong source on purpose.
 on_oclgrind() {
   need oclgrind || return 77
   local log=build/test/oclgrind.log
   CLRUN_KERNEL_PATH=kernels CLRUN_CACHE_DIR=build/test/cache \
     oclgrind --check-api --data-races build/test/tests/clrun_tests '~[large]~[unsafe]~[.]' 2>"$log" || return
-  ! grep -A8 -E 'Oclgrind - |data race|Invalid (read|write)|divergence|Unaligned|FATAL' "$log"
+  ! grep -E -A8 '^\s+Error: |data race|^Invalid |divergence|Unaligned|FATAL' <(grep -v CL_BUILD_PROGRAM_FAILURE "$log")
 }
 
 drivers=("$@")

@@ -32,7 +32,7 @@ class CommandTest(unittest.TestCase):
 
     def test_devices_marks_the_default_and_says_why(self):
         listing = json.loads(self.run_clrun(0, "devices", "--json").stdout)
-        (default,) = [device for device in listing["devices"] if device["default"]]
+        (default,) = (device for device in listing["devices"] if device["default"])
         self.assertIn(default["name"], listing["why"])
         text = self.run_clrun(0, "devices").stdout
         self.assertIn(f"{default['index']} on {default['platform']} (default)", text)

@@ -12,7 +12,7 @@ inline void expect(bool holds) {
   if (!holds) std::abort();
 }
 
-// NOLINTNEXTLINE(readability-identifier-naming,misc-definitions-in-headers)
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   fuzz({reinterpret_cast<const char*>(data), size});
   return 0;

@@ -12,7 +12,7 @@ static void fuzz(std::string_view input) {
   try {
     const Source source = IncludeExpander({}, {"a", &bundle}).expand(texts[0], false);
     expect(source.text().size() <= kMaxSourceBytes && source.text().back() == '\n');
-    expect(!contains(source.inUserTerms(texts[2]), "<kernel>:1:"));
+    expect(!contains(source.inUserTerms(texts[2], "<kernel>:"), "<kernel>:1:"));
   } catch (const clrun::BuildError& error) {
     expect(*error.what() != '\0');
   }

@@ -22,3 +22,4 @@ add_settings_test(later_default)
 # Not built by default: listed so that the linters know how to compile them.
 add_library(packaging_sources OBJECT EXCLUDE_FROM_ALL simple/main.cpp app/main.cpp app/second.cpp app/shared.cpp)
 target_link_libraries(packaging_sources PRIVATE clrun::compiled)
+set_target_properties(packaging_sources PROPERTIES UNITY_BUILD OFF)

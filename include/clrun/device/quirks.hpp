@@ -12,7 +12,8 @@
 // - privateCopyOfHostPointer (some unified devices): in-place results are still read back.
 // - blockingReadStallsOthers (NVIDIA, across queues): transfers never block; the library waits on events.
 // - profilingSlowsTransfers (NVIDIA): only work that is being timed goes to a profiling queue.
-// - lineDirectiveIgnored (NVIDIA): positions in "<kernel>" are mapped back to the user's files.
+// - failedUserEventAborts (PoCL 3.1): user events are made only to stage for a discrete GPU.
+// - contextDiesBeforeItsQueue (Intel): the library holds the context for as long as any of its objects.
 
 #include <cstddef>
 #include <string>
@@ -26,6 +27,8 @@ struct Quirks {
   bool argInfoBreaksEmptyKernels = false;
   // NVIDIA: every kernel takes a byte of local memory that it does not declare, padded for what follows.
   bool phantomLocalMemory = false;
+  // NVIDIA and Oclgrind ignore #line in their logs, and put this before the line's number in the whole text.
+  std::string_view logPositionPrefix;
   // PoCL: asking for a program's binary compiles every kernel in it.
   bool slowBinaries = false;
   // PoCL: each new block size is compiled anew.
@@ -47,6 +50,7 @@ CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_vie
   quirks.phantomLocalMemory = nvidia;
   std::size_t release = 0;
   quirks.abortsOnConcurrentKernels = pocl && isCpu && takeNumber(driverVersion, release) && release < 7;
+  quirks.logPositionPrefix = contains(platformName, "Oclgrind") ? "input.cl:" : "<kernel>:";
   quirks.slowBinaries = pocl;
   quirks.prefixesBuiltinNames = pocl;
   quirks.compilesPerBlockSize = pocl;

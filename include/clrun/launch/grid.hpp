@@ -90,11 +90,10 @@ inline Grid planGrid(const Call& call, const Extent& extent) {
     items *= range.size[d];
   }
   if (call.kernel.may(kSeesGroups) && !divides(range.block, range.size)) {
-    call.refuse<RangeError>(
-        {"block ", range.str(range.block), " does not divide range ", range.str(range.size),
-         ", and the kernel can observe its groups; choose a block that does, or guard the kernel and use "
-         "Range::roundUp()"},
-        CL_INVALID_WORK_GROUP_SIZE);
+    call.refuse<RangeError>({"block ", range.str(range.block), " does not divide range ",
+                             range.str(range.size), ", and the kernel can observe its groups; ",
+                             "choose a block that does, or guard the kernel and use Range::roundUp()"},
+                            CL_INVALID_WORK_GROUP_SIZE);
   }
   return grid;
 }

@@ -44,7 +44,8 @@ CLRUN_API void ImageBase::fill(double red, double green, double blue, double alp
 
 CLRUN_API void ImageBase::copyTo(const ImageBase& target) const {
   checkSameContext(*lane_, target.lane_->context.handle(), "the target image");
-  if (extent_ != target.extent_ || std::memcmp(&format_, &target.format_, sizeof format_) != 0) {
+  if (extent_ != target.extent_ || format_.image_channel_order != target.format_.image_channel_order ||
+      format_.image_channel_data_type != target.format_.image_channel_data_type) {
     fail<ArgumentError>({"copyTo() needs two images of the same size and format"}, CL_IMAGE_FORMAT_MISMATCH);
   }
   if (handle_() == target.handle_()) return;

@@ -95,7 +95,7 @@ class ProgramLoader {
   }
 
   CLRUN_COLD void accept(const Compiled& compiled, const Source& source) {
-    entry_.log = source.inUserTerms(compiled.log);
+    entry_.log = source.inUserTerms(compiled.log, device_.quirks.logPositionPrefix);
     if (!compiled.ok()) {
       std::string message = cat({"could not build ", name_, " for ", device_.name});
       if (compiled.status != CL_BUILD_PROGRAM_FAILURE)

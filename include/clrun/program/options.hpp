@@ -55,10 +55,10 @@ class BuildOptions {
   CLRUN_COLD BuildOptions& define(std::string_view name, std::string_view text = "1") {
     const std::string_view identifier = name.substr(0, name.find('('));
     if (!detail::isIdentifier(identifier) || !detail::staysOnItsLine(detail::cat({name, " ", text}))) {
-      detail::fail<BuildError>({"cannot define '", name, "' as '", text,
-                                "': use an identifier for the name, and a "
-                                "value of one line with no open comment or trailing backslash"},
-                               CL_INVALID_BUILD_OPTIONS);
+      detail::fail<BuildError>(
+          {"cannot define '", name, "' as '", text, "': use an identifier for the name, ",
+           "and a value of one line with no open comment or trailing backslash"},
+          CL_INVALID_BUILD_OPTIONS);
     }
     settings_.defines.push_back({std::string(name), std::string(text)});
     return *this;

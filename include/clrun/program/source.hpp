@@ -34,14 +34,13 @@ class Source {
   }
 
   // Rewrites the positions of a compiler that ignores #line.
-  CLRUN_COLD std::string inUserTerms(std::string_view log) const {
-    constexpr std::string_view kMark = "<kernel>:";
+  CLRUN_COLD std::string inUserTerms(std::string_view log, std::string_view prefix) const {
     std::string out;
-    for (auto at = log.find(kMark); at != std::string_view::npos; at = log.find(kMark)) {
+    for (auto at = log.find(prefix); at != std::string_view::npos; at = log.find(prefix)) {
       out += log.substr(0, at);
-      log.remove_prefix(at + kMark.size());
+      log.remove_prefix(at + prefix.size());
       std::size_t line = 0;
-      out += takeNumber(log, line) ? positionOf(line) : std::string(kMark);
+      out += takeNumber(log, line) ? positionOf(line) : std::string(prefix);
     }
     return out.append(log);
   }
