@@ -32,6 +32,20 @@ TEST_CASE("The application's queue and buffers mix with the library's calls") {
   CHECK_REFUSED(ArgumentError, Buffer<float>(Context(), raw), "another OpenCL context");
 }
 
+TEST_CASE("A cl::Buffer is refused while it is mapped, and taken once its unmapping is enqueued") {
+  const Interface kernels = basics();
+  const cl::CommandQueue queue = kernels.context().queue();
+  const Buffer<float> buffer(kernels.context(), 4, 0.f), busy(kernels.context(), 20'000, 0.f);
+  auto* view =
+      static_cast<float*>(queue.enqueueMapBuffer(buffer.cl(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, 16));
+  view[0] = 5;
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("raise", 0, buffer.cl()), "mapped");
+  kernels.runKernel("raise", 0, busy);
+  REQUIRE(queue.enqueueUnmapMemObject(buffer.cl(), view) == CL_SUCCESS);
+  kernels.runKernel("raise", 0, buffer.cl());
+  CHECK(buffer.read() == Floats{6, 1, 1, 1});
+}
+
 TEST_CASE("An adopted queue must be in order, and is timed if it profiles") {
   const Context base;
   const cl::Device device = base.device().cl();

@@ -129,7 +129,9 @@ inline void bindClMemory(Call& call, std::size_t index) {
   const Parameter& parameter = call.kernel.signature[index];
   auto* memory = static_cast<cl_mem>(arg.data);
   checkContext(call, index, info<cl_context>(clGetMemObjectInfo, memory, CL_MEM_CONTEXT));
-  checkUnmapped(call, index, info<cl_uint>(clGetMemObjectInfo, memory, CL_MEM_MAP_COUNT) != 0);
+  // The count may still include a mapping whose end is in the queue.
+  const auto mapped = [&] { return info<cl_uint>(clGetMemObjectInfo, memory, CL_MEM_MAP_COUNT) != 0; };
+  checkUnmapped(call, index, mapped() && (call.lane.finish(), mapped()));
   call.bindings[index].passMemory(memory);
 
   const auto type = info<cl_mem_object_type>(clGetMemObjectInfo, memory, CL_MEM_TYPE);

@@ -51,9 +51,9 @@ inline Event launchAsync(const std::shared_ptr<Lane>& lane, KernelState& kernel,
   } else {
     for (std::size_t i = 0; i < args.size; ++i) {
       const HostUse use = hostUseOf(call, i);
-      if (use.bytes == 0) continue;
-      pending->hostUses.push_back(use);
-      pending->owners.push_back(args[i].owner);
+      if (use.bytes != 0) pending->hostUses.push_back(use);
+      // Buffers too: OpenCL forbids releasing one while its command waits behind a user event.
+      if (call.hasHostMemory) pending->owners.push_back(args[i].owner);
     }
     enqueueWithTransfers(call, grid, pending->transfers, true, events);
   }
