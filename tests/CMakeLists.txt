@@ -75,6 +75,7 @@ if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
 endif()
 
 add_subdirectory(compile_fail)
+add_subdirectory(docs)
 add_subdirectory(packaging)
 
 if(TARGET clrun_cli)
