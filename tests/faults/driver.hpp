@@ -14,6 +14,7 @@ struct Settings {
   bool discreteGpu = false;
   bool openCl12 = false;  // newer entry points abort, as null ones would
   bool noArgInfo = false;
+  bool remote = false;  // and, like PoCL-Remote, reports no required block
   std::string nameSuffix, driverSuffix;
 
   // The platforms become: an empty one, a failing one, the real one, and one with this many GPUs.

@@ -122,6 +122,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
         (isExtraGpu(device) ? "Stub GPU " + std::to_string(gpuIndex(device)) : realText(device, name)) +
         settings().nameSuffix);
   }
+  if (name == CL_DEVICE_VERSION && settings().remote) return reply.text("OpenCL 3.0 PoCL HSTR: pocl-remote");
   if (name == CL_DRIVER_VERSION) return reply.text(realText(device, name) + settings().driverSuffix);
   return FORWARD(clGetDeviceInfo, realDevice(device), name, room, value, needed);
 }

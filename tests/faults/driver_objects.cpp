@@ -182,7 +182,11 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_uint name, size_t 
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_uint name, size_t room, void* value,
                                 size_t* needed) {
-  return FORWARD(clGetKernelWorkGroupInfo, kernel, realDevice(device), name, room, value, needed);
+  const cl_int status =
+      FORWARD(clGetKernelWorkGroupInfo, kernel, realDevice(device), name, room, value, needed);
+  if (settings().remote && name == CL_KERNEL_COMPILE_WORK_GROUP_SIZE)
+    std::fill_n(static_cast<char*>(value), room, 0);
+  return status;
 }
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t bytes, const void* value) {

@@ -26,7 +26,8 @@ Plan& plan() {
 }  // namespace
 
 Settings& settings() {
-  static auto* const instance = new Settings{std::getenv("CLRUN_TEST_POSE") != nullptr, false, false, {}, {}};
+  static auto* const instance =
+      new Settings{std::getenv("CLRUN_TEST_POSE") != nullptr, false, false, false, {}, {}};
   return *instance;
 }
 

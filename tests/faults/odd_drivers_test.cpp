@@ -110,6 +110,22 @@ TEST_CASE_METHOD(OddDriver, "Without argument info, what can be checked is") {
   CHECK_REFUSED(ArgumentError, kernels.runKernel("scale", 0, 3.0, v), "argument 1", "8 bytes");
 }
 
+TEST_CASE_METHOD(OddDriver, "A required block is honoured where the driver omits it") {
+  driver.remote = true;
+  const EmptyCache cache;
+  for (const std::uint64_t hits : {0U, 1U}) {
+    const Context context = choose();
+    Ints v(24);
+    context
+        .compile(
+            "__attribute__((reqd_work_group_size(2 * 3, 1, 1))) kernel void k(global int* v) { "
+            "v[get_global_id(0)] = get_local_size(0); }")
+        .kernel("k")(0, v);
+    CHECK(v == Ints(24, 6));
+    CHECK(context.stats().cacheHits == hits);
+  }
+}
+
 TEST_CASE_METHOD(OddDriver, "The cache serves neither a new driver nor a damaged binary") {
   const EmptyCache cache;
   const auto binariesOffered = [] {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <string>
 
 #include "debug_notes.hpp"
@@ -33,6 +34,10 @@ struct DeviceContext {
   std::atomic<bool> debug{environmentSwitch("CLRUN_DEBUG", false)};
   DebugNotes notes;
   Counter buffersMade{0};
+
+  // Those that clrun::sampler() has made, one for each combination of settings.
+  std::mutex samplersMutex;
+  std::map<std::array<cl_uint, 3>, cl::Sampler> samplers;
 };
 
 }  // namespace clrun::detail

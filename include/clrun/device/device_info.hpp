@@ -84,10 +84,12 @@ CLRUN_COLD inline DeviceInfo readDeviceInfo(cl_device_id id) {
   device.name = text(CL_DEVICE_NAME);
   device.vendor = text(CL_DEVICE_VENDOR);
   device.driver = text(CL_DRIVER_VERSION);
-  device.quirks = quirksOf(device.platformName, device.driver, device.type == DeviceType::Cpu);
+
   device.profile = text(CL_DEVICE_PROFILE);
   device.extensions = cat({" ", text(CL_DEVICE_EXTENSIONS), " "});
   device.versionText = text(CL_DEVICE_VERSION);
+  device.quirks =
+      quirksOf(device.platformName, device.versionText, device.driver, device.type == DeviceType::Cpu);
   device.version = Version::parse(device.versionText);
   device.openClC = highestOpenClC(id, device.version);
   readLimits(device);

@@ -12,6 +12,7 @@
 // - privateCopyOfHostPointer (some unified devices): in-place results are still read back.
 // - blockingReadStallsOthers (NVIDIA, across queues): transfers never block; the library waits on events.
 // - profilingSlowsTransfers (NVIDIA): only work that is being timed goes to a profiling queue.
+// - samplerNotRetained (PoCL-Remote crashes): the context keeps the samplers that it hands out.
 // - failedUserEventAborts (PoCL 3.1): user events are made only to stage for a discrete GPU.
 // - contextDiesBeforeItsQueue (Intel): the library holds the context for as long as any of its objects.
 
@@ -38,11 +39,14 @@ struct Quirks {
   // PoCL before 7, on a CPU: it can abort if one kernel runs on two queues at once, over a small and a large
   // range.
   bool abortsOnConcurrentKernels = false;
+  // PoCL-Remote: it gives a kernel's reqd_work_group_size only in the text of its attributes.
+  bool omitsRequiredBlock = false;
   // Intel, and assumed of unknown drivers: CL_MEM_USE_HOST_PTR copies unless the memory is page-aligned.
   bool copiesUnalignedHostMemory = true;
 };
 
-CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_view driverVersion, bool isCpu) {
+CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_view deviceVersion,
+                                  std::string_view driverVersion, bool isCpu) {
   const bool nvidia = contains(platformName, "NVIDIA");
   const bool pocl = contains(platformName, "Portable Computing Language");
   Quirks quirks;
@@ -51,6 +55,7 @@ CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_vie
   std::size_t release = 0;
   quirks.abortsOnConcurrentKernels = pocl && isCpu && takeNumber(driverVersion, release) && release < 7;
   quirks.logPositionPrefix = contains(platformName, "Oclgrind") ? "input.cl:" : "<kernel>:";
+  quirks.omitsRequiredBlock = contains(deviceVersion, "pocl-remote");
   quirks.slowBinaries = pocl;
   quirks.prefixesBuiltinNames = pocl;
   quirks.compilesPerBlockSize = pocl;

@@ -131,10 +131,13 @@ CLRUN_API void ImageBase::transfer(Way way, const HostArray& host) const {
 
 CLRUN_API cl::Sampler sampler(const detail::ContextBase& context, bool normalizedCoordinates,
                               cl_addressing_mode addressing, cl_filter_mode filter) {
+  detail::DeviceContext& owner = context.internal()->context;
+  const cl_bool normalized = normalizedCoordinates ? CL_TRUE : CL_FALSE;
+  const std::lock_guard lock(owner.samplersMutex);
+  cl::Sampler& made = owner.samplers[{normalized, addressing, filter}];
   cl_int status = CL_SUCCESS;
-  cl::Sampler made(detail::createSampler12(context.internal()->context.handle(),
-                                           normalizedCoordinates ? CL_TRUE : CL_FALSE, addressing, filter,
-                                           &status));
+  if (made() == nullptr)
+    made() = detail::createSampler12(owner.handle(), normalized, addressing, filter, &status);
   detail::check(status, "create a sampler");
   return made;
 }

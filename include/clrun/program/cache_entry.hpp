@@ -10,7 +10,7 @@
 namespace clrun::detail {
 
 // Part of every key. Raise it when the encoding, or the meaning of anything in it, changes.
-constexpr int kCacheFormat = 1;
+constexpr int kCacheFormat = 2;
 
 struct ProgramEntry {
   std::vector<Signature> signatures;
@@ -44,6 +44,7 @@ class EntryCodec {
     for (Signature& signature : entry.signatures) {
       text(signature.name);
       field(signature.hasArgInfo, true);
+      for (std::size_t& side : signature.requiredBlock) field(side, kAnySize);
       signature.parameters.resize(length(signature.size()));
       for (Parameter& parameter : signature.parameters) walk(parameter);
     }

@@ -67,7 +67,7 @@ class ProgramLoader {
       fail<BuildError>({name_, " is SPIR-V, which has no macros; remove the defines"},
                        CL_INVALID_BUILD_OPTIONS);
     accept(compileSpirV(*context_, module, flags_ + kArgInfo), Source(name_));
-    entry_.signatures = readSignatures(program_);
+    entry_.signatures = readSignatures(program_, device_);
     return finish(false, [](const std::string&) { return kUnreadable; });
   }
 
@@ -89,7 +89,7 @@ class ProgramLoader {
     if (lostArgInfo) compiled = compileText(*context_, source.text(), flags_);
     accept(compiled, source);
     if (haveSignatures) return;
-    entry_.signatures = readSignatures(program_);
+    entry_.signatures = readSignatures(program_, device_);
     if (lostArgInfo) recoverSignatures(source);
     TypeProbe(*context_, source.text(), flags_).resolve(entry_.signatures);
   }
@@ -118,7 +118,7 @@ class ProgramLoader {
       const Compiled copy = compileText(*context_, prelude + source.text(), cat({flags_, kArgInfo, " -w"}));
       if (!copy.ok()) continue;
       for (Signature& kernel : entry_.signatures) {
-        if (!kernel.empty()) kernel = readSignature(createKernel(copy.program, kernel.name)());
+        if (!kernel.empty()) kernel = readSignature(createKernel(copy.program, kernel.name)(), device_);
       }
       return;
     }

@@ -27,8 +27,6 @@ struct KernelState {
         cacheKey(std::move(key)) {
     const DeviceInfo& device = context.limits;
     maxBlock = info<std::size_t>(clGetKernelWorkGroupInfo, handle(), device.id, CL_KERNEL_WORK_GROUP_SIZE);
-    requiredBlock =
-        info<Shape>(clGetKernelWorkGroupInfo, handle(), device.id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
     localBytes = static_cast<std::size_t>(
         info<cl_ulong>(clGetKernelWorkGroupInfo, handle(), device.id, CL_KERNEL_LOCAL_MEM_SIZE));
     const bool declaresLocal = localBytes >= (device.quirks.phantomLocalMemory ? sizeof(cl_int) : 1);
@@ -51,8 +49,8 @@ struct KernelState {
   Tally& tally;
   const std::string cacheKey;  // empty if its program is not cached
   std::size_t maxBlock = 1, localBytes = 0;
-  Shape requiredBlock{};  // zeros if there is none
-  std::mutex mutex;       // held from setting the arguments until the launch is enqueued
+  const Shape& requiredBlock = signature.requiredBlock;
+  std::mutex mutex;  // held from setting the arguments until the launch is enqueued
   // The serial of the Buffer that each argument is set to, which spares setting it again. Dropped for good
   // once the user holds the handle, and could set arguments too.
   std::vector<std::uint64_t> boundSerials = std::vector<std::uint64_t>(signature.size());

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "../core/info.hpp"
+#include "../device/device_info.hpp"
 #include "signature.hpp"
 
 namespace clrun::detail {
@@ -39,8 +39,24 @@ CLRUN_COLD inline Parameter readParameter(cl_kernel kernel, cl_uint index) {
   return parameter;
 }
 
-CLRUN_COLD inline Signature readSignature(cl_kernel kernel) {
+CLRUN_COLD inline std::array<std::size_t, 3> readRequiredBlock(cl_kernel kernel, const DeviceInfo& device) {
+  auto block = info<std::array<std::size_t, 3>>(clGetKernelWorkGroupInfo, kernel, device.id,
+                                                CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+  if (block[0] != 0 || !device.quirks.omitsRequiredBlock) return block;
+  const std::string attributes = infoText(clGetKernelInfo, kernel, CL_KERNEL_ATTRIBUTES);
+  const Tokens tokens = tokenize(attributes);
+  const auto at = static_cast<std::size_t>(std::find(tokens.begin(), tokens.end(), "reqd_work_group_size") -
+                                           tokens.begin());
+  for (std::size_t d = 0; d < block.size(); ++d) {
+    std::string_view number = tokenAt(tokens, at + 2 + 2 * d);
+    if (!takeNumber(number, block[d])) return {};
+  }
+  return block;
+}
+
+CLRUN_COLD inline Signature readSignature(cl_kernel kernel, const DeviceInfo& device) {
   Signature signature;
+  signature.requiredBlock = readRequiredBlock(kernel, device);
   signature.name = infoText(clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
   signature.parameters.resize(info<cl_uint>(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS));
   try {
@@ -55,7 +71,8 @@ CLRUN_COLD inline Signature readSignature(cl_kernel kernel) {
   return signature;
 }
 
-CLRUN_COLD inline std::vector<Signature> readSignatures(const cl::Program& program) {
+CLRUN_COLD inline std::vector<Signature> readSignatures(const cl::Program& program,
+                                                        const DeviceInfo& device) {
   std::vector<Signature> signatures;
   cl_uint count = 0;
   check(clCreateKernelsInProgram(program(), 0, nullptr, &count), "list a program's kernels");
@@ -63,7 +80,7 @@ CLRUN_COLD inline std::vector<Signature> readSignatures(const cl::Program& progr
   std::vector<cl_kernel> handles(count);
   check(clCreateKernelsInProgram(program(), count, handles.data(), nullptr), "list a program's kernels");
   const std::vector<cl::Kernel> owned(handles.begin(), handles.end());
-  for (const cl::Kernel& kernel : owned) signatures.push_back(readSignature(kernel()));
+  for (const cl::Kernel& kernel : owned) signatures.push_back(readSignature(kernel(), device));
   return signatures;
 }
 

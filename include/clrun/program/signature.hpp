@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,8 @@ struct Signature {
   std::vector<Parameter> parameters;
   /// False if the driver gave only the number of parameters. Arguments are then passed as they are.
   bool hasArgInfo = true;
+  /// Its reqd_work_group_size; zeros if it has none.
+  std::array<std::size_t, 3> requiredBlock{};
 
   std::size_t size() const { return parameters.size(); }
   bool empty() const { return parameters.empty(); }
