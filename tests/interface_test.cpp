@@ -25,6 +25,10 @@ TEST_CASE("The list form wins for const, writable and temporary inputs") {
   CHECK(second == first);
   CHECK(third == first);
 
+  const std::uint64_t allocations = kernels.context().stats().allocations;
+  CHECK_REFUSED(ArgumentError, kernels.runKernelBuffer("raise", 0, input, &first), "takes 1 argument");
+  CHECK(kernels.context().stats().allocations == allocations);
+
   std::vector<Floats> none;
   CHECK_REFUSED(RangeError, kernels.runKernel("add", 0, input, &none), "output list is empty");
   CHECK_REFUSED(ArgumentError, kernels.readResult({}, nullptr), "null pointer");

@@ -36,6 +36,8 @@ class ProgramSlot {
   // For the list forms: the range is that of the first output.
   void runLists(std::string_view name, Count blocksize, const std::vector<Arg>& args,
                 std::size_t inputs) const;
+  void checkLists(std::string_view name, Count blocksize, const std::vector<Arg>& args,
+                  std::size_t inputs) const;
 
  private:
   mutable std::mutex mutex_;
@@ -76,17 +78,16 @@ class Cl_Interface {  // NOLINT(readability-identifier-naming)
 
   /// Launches over a Range, or with a blocksize (0 to let the library choose) over the outputs. Returns when
   /// the host arguments are up to date and safe to reuse.
-  template <class Items, class... Args, detail::IfExtent<Items> = 0,
-            std::enable_if_t<!kAreLists<Args...>, int> = 0>
+  template <class Items, class... Args, std::enable_if_t<!kAreLists<Args...>, int> = 0>
   void runKernel(std::string_view name, const Items& rangeOrBlocksize, Args&&... args) const {
-    program_.run(name, detail::Extent(rangeOrBlocksize),
+    program_.run(name, detail::extentOf(rangeOrBlocksize),
                  detail::describeAll<detail::Hold::ForTheCall>(std::forward<Args>(args)...));
   }
 
   /// The same without waiting. Lvalue arrays must outlive the Event.
-  template <class Items, class... Args, detail::IfExtent<Items> = 0>
+  template <class Items, class... Args>
   Event runKernelAsync(std::string_view name, const Items& rangeOrBlocksize, Args&&... args) const {
-    return program_.runAsync(name, detail::Extent(rangeOrBlocksize),
+    return program_.runAsync(name, detail::extentOf(rangeOrBlocksize),
                              detail::describeAll<detail::Hold::Indefinitely>(std::forward<Args>(args)...));
   }
 
@@ -94,9 +95,7 @@ class Cl_Interface {  // NOLINT(readability-identifier-naming)
   /// first output.
   template <class Int, detail::IfCount<Int> = 0>
   void runKernel(std::string_view name, Int blocksize, const Inputs& input, Outputs* output) const {
-    std::vector<Arg> args(input.begin(), input.end());
-    for (auto& array : present(output)) args.emplace_back(array);
-    program_.runLists(name, blocksize, args, input.size());
+    program_.runLists(name, blocksize, hostLists(input, output), input.size());
   }
 
   /// The same, but the results stay on the device. `output` gives their sizes and first values, and is not
@@ -104,10 +103,11 @@ class Cl_Interface {  // NOLINT(readability-identifier-naming)
   template <class Int, detail::IfCount<Int> = 0>
   std::vector<GPU_Buffer> runKernelBuffer(std::string_view name, Int blocksize, const Inputs& input,
                                           Outputs* output) const {
+    std::vector<Arg> args = hostLists(input, output);
+    program_.checkLists(name, blocksize, args, input.size());
     std::vector<GPU_Buffer> results;
-    for (const auto& array : present(output)) results.push_back(Buffer<O>(context(), array));
-    std::vector<Arg> args(input.begin(), input.end());
-    args.insert(args.end(), results.begin(), results.end());
+    for (const auto& array : *output) results.push_back(Buffer<O>(context(), array));
+    std::copy(results.begin(), results.end(), args.end() - static_cast<std::ptrdiff_t>(results.size()));
     program_.runLists(name, blocksize, args, input.size());
     return results;
   }
@@ -138,6 +138,12 @@ class Cl_Interface {  // NOLINT(readability-identifier-naming)
     if (output == nullptr)
       detail::fail<ArgumentError>({"the output list is a null pointer; pass the address of one"});
     return *output;
+  }
+
+  static std::vector<Arg> hostLists(const Inputs& input, Outputs* output) {
+    std::vector<Arg> args(input.begin(), input.end());
+    for (auto& array : present(output)) args.emplace_back(array);
+    return args;
   }
 
   detail::ProgramSlot program_;

@@ -24,16 +24,16 @@ class Kernel {
 
   /// Launches over a Range, or with a blocksize over the outputs. Returns when the host arguments are up to
   /// date and safe to reuse.
-  template <class Items, detail::IfExtent<Items> = 0, class... Args>
+  template <class Items, class... Args>
   void operator()(const Items& rangeOrBlocksize, Args&&... args) const {
-    run(detail::Extent(rangeOrBlocksize),
+    run(detail::extentOf(rangeOrBlocksize),
         detail::describeAll<detail::Hold::ForTheCall>(std::forward<Args>(args)...));
   }
 
   /// The same without waiting. Lvalue arrays must outlive the Event.
-  template <class Items, detail::IfExtent<Items> = 0, class... Args>
+  template <class Items, class... Args>
   Event async(const Items& rangeOrBlocksize, Args&&... args) const {
-    return runAsync(detail::Extent(rangeOrBlocksize),
+    return runAsync(detail::extentOf(rangeOrBlocksize),
                     detail::describeAll<detail::Hold::Indefinitely>(std::forward<Args>(args)...));
   }
 

@@ -38,6 +38,19 @@ TEST_CASE("Any contiguous container is an array") {
   CHECK(viewed == Floats{0, 1, 1, 0});
 }
 
+TEST_CASE("A temporary that shares its data is read back") {
+  struct Row {
+    float* data() { return cells->data(); }
+    const float* data() const { return cells->data(); }
+    std::size_t size() const { return cells->size(); }
+    std::shared_ptr<Floats> cells;
+  };
+  const auto cells = std::make_shared<Floats>(3);
+  basics().runKernel("raise", 0, Row{cells});
+  basics().runKernel("raise", 0, std::ref(*cells));
+  CHECK(clrun::Buffer(Context(), *cells).read() == Floats(3, 2));
+}
+
 TEST_CASE("Inputs survive a kernel that overwrites them") {
   const clrun::Kernel scribble = basics().kernel("scribble");
   const std::size_t size = GENERATE(3U, 20'000U);
@@ -132,16 +145,19 @@ TEST_CASE("A kernel may take seventy arguments") {
 }
 
 TEST_CASE("An array less aligned than the kernel's type works") {
-  const auto kernels = Interface::fromSource(
-      "kernel void wide(global float16* v) { v[get_global_id(0)] += 1; }\n"
-      "kernel void cast(global float* v) { ((global float16*)v)[get_global_id(0)] += 1; }");
+  const std::string source = GENERATE(
+      "kernel void k(global float16* v) { v[get_global_id(0)] += 1; }",
+      "kernel void k(global float* v) { ((global float16* restrict)v)[get_global_id(0)] += 1; }",
+      "typedef global float16* P;\nkernel void k(global float* v) { ((P)v)[get_global_id(0)] += 1; }",
+      "#define P global float16*\nkernel void k(global float* v) { ((P)v)[get_global_id(0)] += 1; }",
+      "kernel void k(global void* v) { global float16* p = v; p[get_global_id(0)] += 1; }");
+  const auto kernels = Interface::fromSource(source);
   Floats storage(80);
   for (std::size_t shift = 0; shift < 16; ++shift) {
-    kernels.runKernel("wide", 0, clrun::span(storage.data() + shift, 64));
-    kernels.runKernel("cast", Range{4}, clrun::span(storage.data() + shift, 64));
+    kernels.runKernel("k", Range{4}, clrun::span(storage.data() + shift, 64));
   }
-  CHECK(storage[0] == 2);
-  CHECK(storage[40] == 32);
+  CHECK(storage[0] == 1);
+  CHECK(storage[40] == 16);
   CHECK(storage[79] == 0);
 }
 

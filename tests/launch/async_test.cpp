@@ -60,6 +60,14 @@ TEST_CASE("Calls on the same host memory keep their order") {
   CHECK(clrun::Event().ready());
 }
 
+TEST_CASE("A struct passed by value waits for the call that writes it") {
+  const auto kernels = Interface::fromSource("kernel void put(int2 x, global int2* o) { *o = x + 1; }");
+  cl_int2 first{}, second{};
+  const clrun::Event event = kernels.runKernelAsync("put", Range{1}, cl_int2{}, out(first));
+  kernels.runKernel("put", Range{1}, first, out(second));
+  CHECK(second.s[1] == 2);
+}
+
 TEST_CASE("waitFor orders two queues without blocking", "[large]") {
   const Context context = freshContext(), second = context.newQueue();
   const clrun::Program program = context.compile(kBasics);

@@ -20,7 +20,7 @@ TEST_CASE_METHOD(Debugged, "A write outside an array is named, and harms nothing
   Buffer<float> whole(context, 1000, 0.f);
   for (const clrun::Arg& target : {clrun::Arg(view), clrun::Arg(whole.slice(0, 10))}) {
     CHECK_REFUSED(clrun::BoundsError, kernels.runKernel("poke", Range{1}, 10, target),
-                  "poke wrote 1 element past the end", "'v'", "range 1", "the number 10");
+                  "poke wrote as far as 1 element past the end", "'v'", "range 1", "the number 10");
     CHECK_REFUSED(clrun::BoundsError, kernels.runKernelAsync("poke", Range{1}, 14, target),
                   "5 elements past the end");
     CHECK_REFUSED(clrun::BoundsError, kernels.runKernel("poke", Range{1}, -3, target),
@@ -32,6 +32,30 @@ TEST_CASE_METHOD(Debugged, "A write outside an array is named, and harms nothing
   CHECK(whole.read() == Floats(1000));
   kernels.runKernel("poke", Range{1}, 9, view);
   CHECK(host[19] == 1);
+}
+
+TEST_CASE_METHOD(Debugged, "A forgotten guard is caught, whatever the kernel computes", "[unsafe]") {
+  const std::string body = GENERATE("y[i] = x[i]", "y[i] += 0.5f", "y[i] *= 2", "y[i] = fmax(x[i], 0)");
+  const std::string source =
+      "kernel void k(const global T* x, global T* y) { size_t i = get_global_id(0); " + body + "; }";
+  const auto run = [&](const char* type, auto values) {
+    context.compile(source, BuildOptions{}.define("T", type))
+        .kernel("k")(Range{10}.block(8).roundUp(), decltype(values)(values), values);
+  };
+  CHECK_REFUSED(clrun::BoundsError, run("float", Floats(10)), "6 elements past the end");
+  CHECK_REFUSED(clrun::BoundsError, run("double", std::vector<double>(10)), "6 elements past the end");
+}
+
+TEST_CASE_METHOD(Debugged, "Likely slips get a note") {
+  const Floats fixed(4);
+  Floats y(4);
+  kernels.runKernel("raise", Range{4}, fixed);
+  context.compile("kernel void idle(global float* v) {}").kernel("idle")(Range{1}, Floats());
+  clrun::DeviceGroup(context).compile(kBasics).runKernel("next", 0, fixed, clrun::split(y));
+  REQUIRE(notes.size() == 3);
+  CHECK(has(notes[0], "is lost"));
+  CHECK(has(notes[1], "null pointer"));
+  CHECK(has(notes[2], "not split"));
 }
 
 TEST_CASE_METHOD(Debugged, "Unwritten outputs are poisoned and reported once") {

@@ -88,12 +88,35 @@ TEST_CASE("Doubt about a kernel means that it can observe the grid") {
       "}\nMAKE(k)",
       "#define NAME helper\nint NAME() { return get_num_groups(0); }\nkernel void k(global int* v) { *v = "
       "helper(); }",
+      "#if 0\nthis doesn't work\n#endif\nkernel void k(global int* v) { *v = get_global_size(0); }",
+      "int f() { return get_local_id(0); }\n#define CALL(g) g()\nkernel void k(global int* v) { *v = "
+      "CALL(f); }",
       "int later();\nkernel void k(global int* v) { *v = later(); }\nint later() { return "
       "get_local_\\\nsize(0); }");
   CAPTURE(source);
   Ints v(7);
   CHECK_REFUSED(RangeError, Interface::fromSource(source).runKernel("k", Range{7}.block(4), v),
                 "does not divide");
+}
+
+TEST_CASE("A variable may share the name of a kernel that observes the grid") {
+  Ints v(10);
+  Interface::fromSource(
+      "kernel void sum(local int* s) { barrier(CLK_LOCAL_MEM_FENCE); }\n"
+      "kernel void k(global int* v) { int sum = 3; v[get_global_id(0)] = sum; }")
+      .runKernel("k", 4, v);
+  CHECK(v == Ints(10, 3));
+}
+
+TEST_CASE("Atomics are seen behind macros") {
+  const std::string helper =
+      GENERATE("#define DEF(T) void bump_##T(global T* p) { atomic_inc(p); }\nDEF(int);\n",
+               "#ifdef SERIAL\n#define bump_int(p) ++*(p)\n#else\nvoid bump_int(global int* p) { "
+               "atomic_inc(p); }\n#endif\n");
+  const auto kernels = Interface::fromSource(
+      helper +
+      "kernel void k(const global int* x, global int* bins) { bump_int(bins + x[get_global_id(0)]); }");
+  CHECK_REFUSED(RangeError, kernels.runKernel("k", 0, Ints(100), Ints(10)), "atomics");
 }
 
 TEST_CASE("A range that would be a guess is asked for") {

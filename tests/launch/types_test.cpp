@@ -102,6 +102,18 @@ TEST_CASE("Grouping is free where the bytes divide evenly") {
   CHECK(rows == std::vector<char>{0, 0, 0, 0, 0, 9, 0, 0, 0, 0, 0, 9});
 }
 
+TEST_CASE("A typedef of an array groups as freely as the array") {
+  const auto kernels = Interface::fromSource(R"(
+    typedef float Square[2][2];
+    typedef float4 Pair[2];
+    kernel void k(global Square* s, global Pair* p) { s[get_global_id(0)][1][0] = p[get_global_id(0)][1].y = 1; })");
+  float squares[2][2][2] = {};
+  std::vector<cl_float4> pairs(4);
+  kernels.runKernel("k", 0, squares, pairs);
+  CHECK(squares[1][1][0] + pairs[3].s[1] == 2);
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("k", 0, Ints(8), pairs), "array of int");
+}
+
 TEST_CASE("half, bool, void and constant pointers bind") {
   const Interface kernels = typedKernels();
   Floats f(2);
@@ -116,6 +128,7 @@ TEST_CASE("half, bool, void and constant pointers bind") {
   Ints any(1);
   kernels.runKernel("bytes", Range{1}, any);
   CHECK(any[0] == 1);
+  CHECK_REFUSED(RangeError, kernels.runKernel("bytes", 0, Buffer<int>(Context(), 4).cl()), "element type");
 
   kernels.runKernel("aliased", 0, f, Floats{4, 5, 6});
   CHECK(f == Floats{5, 5});

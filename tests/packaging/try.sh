@@ -47,6 +47,8 @@ embedding() {
 
   printf '\xEF\xBB\xBF// "ü"; ]]\r\n#define STEP 2' >"my app/shared headers/far.h"
   cmake --build build
+  echo '#define STEP 3' >"my app/shared headers/far.h"
+  [[ $(CLRUN_PREFER_DISK=1 CLRUN_KERNEL_PATH="my app" build/app) == 323 ]]
   rm -r "my app"
   [[ $(build/app) == 322 ]]
 

@@ -84,6 +84,17 @@ TEST_CASE("Includes behave as a C preprocessor's do") {
     CHECK(valueFrom(folder, "#include H\n", BuildOptions{}.define("H", "\"one.h\"")) == 1);
     CHECK(valueFrom(folder, "#define TEXT(x) #x\n#include TEXT(two.h)\n") == 2);
   }
+  SECTION("named by a macro that was defined anew") {
+    CHECK(valueFrom(
+              folder,
+              "#define TEXT(x) #x\n#define H \"one.h\"\n#undef H\n#define H TEXT(two.h)\n#include H\n") == 2);
+  }
+  SECTION("after a header whose guard was defined already") {
+    folder.write("inner.h", "#pragma once\n#define VALUE 5\n");
+    folder.write("outer.h", "#ifndef OUTER\n#define OUTER\n#include \"inner.h\"\n#endif\n");
+    CHECK(valueFrom(folder, "#include \"outer.h\"\n#include \"inner.h\"\n", BuildOptions{}.define("OUTER")) ==
+          5);
+  }
   SECTION("asked about") {
     CHECK(valueFrom(folder,
                     "#if __has_include(\"one.h\") && !__has_include(<no.h>)\n#include \"one.h\"\n#endif\n") ==

@@ -50,7 +50,7 @@ HostArray viewOf(Array& array) {
   using Item = ItemOf<Array>;
   static_assert(std::is_trivially_copyable_v<Item>,
                 "clrun: array elements must be trivially copyable; flatten nested containers into one array "
-                "of numbers or plain structs");
+                "of numbers or plain structs, or for a list form pass &output");
   // NOLINTNEXTLINE(bugprone-sizeof-expression): an Item may be an SVM pointer
   const std::size_t bytes = bytesOf(Count(std::size(array)).get("an array's size"), sizeof(Item));
   return {const_cast<void*>(static_cast<const void*>(dataOf(array))), bytes, elementOf<Item>()};

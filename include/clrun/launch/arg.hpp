@@ -2,6 +2,7 @@
 
 // The describe step: the only part of a launch that depends on the arguments' C++ types.
 
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -19,6 +20,11 @@ namespace clrun {
 ///     };
 template <class T, class Enable = void>
 struct ArgTraits {};
+
+template <class T>
+struct ArgTraits<std::reference_wrapper<T>> {
+  static T& get(std::reference_wrapper<T> reference) { return reference; }
+};
 
 class Arg;
 
@@ -42,10 +48,13 @@ inline constexpr bool kIsSvmVector = false;
 template <class T>
 inline constexpr bool kIsSvmVector<ContextVector<T, true>> = true;
 
+// Anything else may be a view, and reading back into an owner costs only time.
 template <class T, class = void>
-inline constexpr bool kWritableWhenConst = false;
+inline constexpr bool kOwnsItsData = false;
 template <class T>
-inline constexpr bool kWritableWhenConst<T, std::enable_if_t<!std::is_const_v<ItemOf<const T>>>> = true;
+inline constexpr bool kOwnsItsData<T, std::void_t<typename T::allocator_type>> = true;
+template <class T>
+inline constexpr bool kOwnsItsData<T, std::void_t<decltype(std::declval<T&>().cshift(0))>> = true;
 
 // How long the described argument must stay valid, and what a lone variable stands for.
 enum class Hold : std::uint8_t {
@@ -77,9 +86,7 @@ void describeArray(T&& value, ArgData& arg) {
   arg.isConst = std::is_const_v<std::remove_all_extents_t<ItemOf<Array>>>;
   arg.isFixedSize = view.data == static_cast<const void*>(std::addressof(array));
   arg.isSvm = kIsSvmVector<Plain<T>>;
-  // A view has nothing to free, or hands out writable elements even when it is const.
-  constexpr bool kIsView = std::is_trivially_destructible_v<Array> || kWritableWhenConst<Array>;
-  arg.isTemporary = !std::is_lvalue_reference_v<T> && (arg.isFixedSize || !kIsView);
+  arg.isTemporary = !std::is_lvalue_reference_v<T> && (arg.isFixedSize || kOwnsItsData<Plain<T>>);
   arg.itemBytes = sizeof(ItemOf<Array>);  // NOLINT(bugprone-sizeof-expression): it may be an SVM pointer
 }
 

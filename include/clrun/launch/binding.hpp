@@ -70,6 +70,12 @@ class Call {
     refuse({label(index), " ", cat(why)}, status);
   }
 
+  // For debug mode: given once for each kernel, argument and `kind`.
+  CLRUN_COLD void note(std::size_t index, const char* kind, Pieces text) const {
+    const std::string subject = cat({kernel.signature.name, ": ", label(index), " "});
+    lane.context.notes.add(subject + kind, subject + cat(text));
+  }
+
  private:
   static constexpr std::size_t kOnStack = 64;
   Binding onStack_[kOnStack];
@@ -78,12 +84,16 @@ class Call {
 
 inline const BufferState& bufferOf(const ArgData& arg) { return *static_cast<const BufferState*>(arg.data); }
 
+CLRUN_COLD inline std::string withArticle(const std::string& noun) {
+  return (noun.find_first_of("aeioAEIO8") == 0 ? "an " : "a ") + noun;
+}
+
 // What an argument is, in the words of an error message.
 CLRUN_COLD inline std::string wordsFor(const ArgData& arg) {
   switch (arg.kind) {
     case ArgKind::Null: return "a null pointer or empty handle";
     case ArgKind::Number: return "the number " + arg.number.str();
-    case ArgKind::Struct: return "a " + nameOf(arg.element);
+    case ArgKind::Struct: return withArticle(nameOf(arg.element));
     case ArgKind::Array: return (arg.isSingle ? "a reference to one " : "an array of ") + nameOf(arg.element);
     case ArgKind::Buffer: return "a buffer of " + nameOf(bufferOf(arg).element);
     case ArgKind::Sampler: return "a sampler";

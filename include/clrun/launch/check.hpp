@@ -56,7 +56,8 @@ inline void bindArgument(Call& call, std::size_t index) {
 inline void checkCount(const Call& call) {
   const std::size_t count = call.kernel.signature.size();
   if (call.args.size != count) {
-    call.refuse({"takes ", count, count == 1 ? " argument" : " arguments", ", got ", call.args.size},
+    call.refuse({"takes ", count, count == 1 ? " argument" : " arguments", ", got ", call.args.size,
+                 call.args.size + 1 == count ? " after the blocksize or Range" : ""},
                 CL_INVALID_KERNEL_ARGS);
   }
 }

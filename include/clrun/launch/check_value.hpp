@@ -15,13 +15,13 @@ inline void bindNumber(Call& call, std::size_t index) {
   const bool isScalar = type.known() && type.size() == sizeOf(type.element.base);
   const bool asItIs = !type.known() || (arg.unchecked && arg.bytes == type.size());
   if (!isScalar && !asItIs) {
-    call.refuse(index, {"needs a ", wordsFor(parameter), ", got ", wordsFor(arg),
+    call.refuse(index, {"needs ", withArticle(wordsFor(parameter)), ", got ", wordsFor(arg),
                         "; pass the whole vector or struct"});
   }
   Scalar target = asItIs ? arg.element.base : type.element.base;
   if (target == Scalar::Struct) target = Scalar::Double;  // a long double, and no type to go by
   if (!convert(arg.number, target, arg.unchecked, &binding.scalar)) {
-    call.refuse(index, {"is a ", wordsFor(parameter), ", which cannot hold ", arg.number.str(),
+    call.refuse(index, {"is ", withArticle(wordsFor(parameter)), ", which cannot hold ", arg.number.str(),
                         "; pass a value that it can, or change the parameter's type"});
   }
   binding.pass(&binding.scalar, sizeOf(target));
@@ -35,7 +35,7 @@ inline void bindBytes(Call& call, std::size_t index) {
   if (type.known() && arg.bytes != type.size()) {
     if (!arg.unchecked) {
       call.refuse(index,
-                  {"needs a ", wordsFor(parameter), " of ", type.size(), " bytes, got ", arg.bytes,
+                  {"needs ", withArticle(wordsFor(parameter)), " of ", type.size(), " bytes, got ", arg.bytes,
                    " bytes; match the device's layout with the cl_ types and alignas"},
                   CL_INVALID_ARG_SIZE);
     }
@@ -47,7 +47,7 @@ inline void bindBytes(Call& call, std::size_t index) {
   const bool isScalar = type.size() == sizeOf(type.element.base) && type.element.base != Scalar::Half;
   const bool eitherIsStruct = arg.element.base == Scalar::Struct || type.element.base == Scalar::Struct;
   if (type.known() && !arg.unchecked && (eitherIsStruct ? isScalar : !sameBase(arg.element, type.element))) {
-    call.refuse(index, {"needs a ", wordsFor(parameter), ", got ", wordsFor(arg)});
+    call.refuse(index, {"needs ", withArticle(wordsFor(parameter)), ", got ", wordsFor(arg)});
   }
   call.bindings[index].pass(bytes, type.known() ? type.size() : arg.bytes);
 }
@@ -61,7 +61,7 @@ inline void bindValue(Call& call, std::size_t index) {
     call.refuse(index,
                 {"needs one ", wordsFor(call.kernel.signature[index]), " by value, got ", wordsFor(arg)});
   }
-  if (arrayByValue) PendingCall::settle({arg.data, arg.bytes, false});
+  PendingCall::settle({arg.data, arg.bytes, false});
   bindBytes(call, index);
 }
 

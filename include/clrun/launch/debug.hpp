@@ -33,8 +33,6 @@ class DebugLaunch {
 
  private:
   static constexpr std::size_t kGuardBytes = std::size_t{64} << 10;
-  // An ordinary float, so that arithmetic on a guard changes it.
-  static constexpr cl_uint kGuardPattern = 0x4B9DC3A7;
   using Bytes = std::vector<char>;
 
   struct Shadow {
@@ -43,6 +41,12 @@ class DebugLaunch {
     cl::Buffer whole, inner;
     bool poisoned;
   };
+
+  // A small number as a float or a double, so that arithmetic changes it, and another for each argument, so
+  // that copying one guard onto another does too.
+  static cl_uint guardPattern(std::size_t index) {
+    return static_cast<cl_uint>(0x3C9D43A7 + index % 4 * 0x01000000 + index % 64 * 0x010203);
+  }
 
   static Bytes repeated(cl_uint pattern, std::size_t size) {
     Bytes bytes(roundUp(size, sizeof pattern));
@@ -88,6 +92,10 @@ class DebugLaunch {
 
   CLRUN_COLD void addShadow(std::size_t index) {
     Binding& binding = call_.bindings[index];
+    if (binding.isArray && binding.arrayBytes == 0) {
+      call_.note(index, "empty",
+                 {"is empty, so the kernel gets a null pointer; size it if the kernel uses it"});
+    }
     if (!binding.isArray || binding.isSvm || binding.arrayBytes == 0) return;
     const std::size_t owner = ownerOf(index);
     if (owner == kMaxSize) return;
@@ -103,7 +111,7 @@ class DebugLaunch {
     shadow.inner = subBuffer({shadow.whole(), guardBytes, bytes});
     binding.passMemory(shadow.inner());
 
-    Bytes guard = repeated(kGuardPattern, guardBytes);
+    Bytes guard = repeated(guardPattern(index), guardBytes);
     move(Way::ToDevice, shadow, 0, guard.data(), guardBytes);
     move(Way::ToDevice, shadow, guardBytes + bytes, guard.data(), guardBytes);
     if (!binding.onHost) return copyRegion(lane_, shadow.resident, shadow.whole(), guardBytes);
@@ -116,7 +124,7 @@ class DebugLaunch {
   }
 
   CLRUN_COLD void checkGuards(const Shadow& shadow) {
-    const Bytes intact = repeated(kGuardPattern, shadow.guardBytes);
+    const Bytes intact = repeated(guardPattern(shadow.index), shadow.guardBytes);
     const std::size_t size = elementBytes(shadow);
     const std::size_t items = shadow.bytes / size;
     for (const bool after : {true, false}) {
@@ -129,11 +137,11 @@ class DebugLaunch {
       if (reach == 0) continue;
       const std::size_t distance = (reach + size - 1) / size;
       fail<BoundsError>(
-          {call_.kernel.signature.name, " wrote ", reach + size > guard.size() ? "at least " : "", distance,
-           distance == 1 ? " element " : " elements ", after ? "past the end" : "before the start", " of ",
-           call_.label(shadow.index), " (index ", after ? "" : "-", after ? items + distance - 1 : distance,
-           " of ", items, " elements); check its bounds and the range. No array was changed.\n",
-           circumstances()},
+          {call_.kernel.signature.name, " wrote ", reach + size > guard.size() ? "at least " : "as far as ",
+           distance, distance == 1 ? " element " : " elements ", after ? "past the end" : "before the start",
+           " of ", call_.label(shadow.index), " (index ", after ? "" : "-",
+           after ? items + distance - 1 : distance, " of ", items,
+           " elements); check its bounds and the range. No array was changed.\n", circumstances()},
           CL_INVALID_KERNEL_ARGS);
     }
   }
@@ -143,19 +151,29 @@ class DebugLaunch {
     if (!binding.onHost)
       return copyRegion(lane_, {shadow.whole(), shadow.guardBytes, shadow.bytes}, shadow.resident.root,
                         shadow.resident.offset);
-    if (!binding.download) return;
     const ArgData& arg = call_.args[shadow.index];
+    const bool constByAccident =
+        arg.isConst && arg.direction == Direction::Inferred && !call_.kernel.signature[shadow.index].isConst;
+    if (!binding.download && !constByAccident) return;
     Bytes result(shadow.bytes);
     move(Way::ToHost, shadow, shadow.guardBytes, result.data(), result.size());
-    lane_.context.recorder.toHost.add(shadow.bytes);
     const bool unchanged = std::memcmp(result.data(), arg.data, result.size()) == 0;
+    if (!binding.download) {
+      if (!unchanged)
+        call_.note(
+            shadow.index, "lost",
+            {"is const data, so what the kernel wrote to it is lost; if that is meant, pass it as in()"});
+      return;
+    }
+    lane_.context.recorder.toHost.add(shadow.bytes);
     std::memcpy(arg.data, result.data(), result.size());
     if (shadow.poisoned) {
       notePoison(shadow, result);
     } else if (unchanged && arg.direction == Direction::Inferred) {
-      note(shadow, "unchanged",
-           {"was read back unchanged; if the kernel only reads it, make the parameter const or pass it as "
-            "in()"});
+      call_.note(
+          shadow.index, "unchanged",
+          {"was read back unchanged; if the kernel only reads it, make the parameter const or pass it as "
+           "in()"});
     }
   }
 
@@ -172,22 +190,17 @@ class DebugLaunch {
       unwritten += step / size;
     }
     if (unwritten == 0) return;
-    note(shadow, "unwritten",
-         {"is out(), but ", unwritten, " of its ", shadow.bytes / size,
-          " elements were left unwritten, first at index ", first,
-          "; write them all, or drop out() to keep their values"});
-  }
-
-  CLRUN_COLD void note(const Shadow& shadow, const char* kind, Pieces text) {
-    const std::string subject = cat({call_.kernel.signature.name, ": ", call_.label(shadow.index), " "});
-    lane_.context.notes.add(subject + kind, subject + cat(text));
+    call_.note(shadow.index, "unwritten",
+               {"is out(), but ", unwritten, " of its ", shadow.bytes / size,
+                " elements were left unwritten, first at index ", first,
+                "; write them all, or drop out() to keep their values"});
   }
 
   CLRUN_COLD std::string circumstances() const {
     std::string text = cat({"  in ", call_.kernel.signature.str(), " over ", grid_.str()});
     for (std::size_t i = 0; i < call_.args.size; ++i) {
       append(text, {"\n  ", call_.label(i), ": ", wordsFor(call_.args[i])});
-      if (call_.bindings[i].isArray) append(text, {", ", call_.bindings[i].items, " elements"});
+      if (call_.bindings[i].isArray) append(text, {", ", call_.bindings[i].items, " elements to the kernel"});
     }
     return text;
   }

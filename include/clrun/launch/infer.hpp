@@ -33,14 +33,17 @@ inline std::size_t findOutput(const Call& call) {
     }
     if (first != none) return first;
   }
-  refuseToGuess(call, {"the call has no output array"});
+  refuseToGuess(call, {"the call has no output array (a single variable does not count)"});
 }
 
 inline std::size_t inferItems(const Call& call) {
   const KernelState& kernel = call.kernel;
-  if (kernel.may(kIndexesBeyondX)) refuseToGuess(call, {"the kernel indexes a second dimension"});
+  if (kernel.may(kIndexesBeyondX)) refuseToGuess(call, {"the kernel may index a second dimension"});
   if (kernel.may(kBarriers | kLocalMemory)) refuseToGuess(call, {"the kernel uses barriers or local memory"});
   const std::size_t output = findOutput(call);
+  if (call.args[output].kind == ArgKind::ClMemory && !kernel.signature[output].internal.known()) {
+    refuseToGuess(call, {"neither side knows the element type of ", call.label(output)});
+  }
   const std::size_t items = call.bindings[output].items;
   if (items != 1 && !kernel.may(kAtomics)) return items;
   for (std::size_t i = 0; i < call.args.size; ++i) {

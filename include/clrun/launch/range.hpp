@@ -114,7 +114,17 @@ struct Extent {
 
 // A Range or a blocksize. Being deduced, it cannot be {n}, which could mean either.
 template <class T>
-using IfExtent = std::enable_if_t<kIsCount<T> || std::is_same_v<T, Range>, int>;
+Extent extentOf(const T& given) {
+  constexpr bool kIsExtent = kIsCount<T> || std::is_same_v<T, Range>;
+  static_assert(kIsExtent,
+                "clrun: give a blocksize (0 to let the library choose) or a clrun::Range before the kernel's "
+                "arguments");
+  if constexpr (kIsExtent) {
+    return Extent(given);
+  } else {
+    return Extent(Count(0));
+  }
+}
 
 }  // namespace detail
 }  // namespace clrun

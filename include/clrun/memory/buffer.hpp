@@ -67,4 +67,7 @@ class Buffer : public GPU_Buffer {
   static constexpr detail::Element kElement = detail::elementOf<T>();
 };
 
+template <class Array, detail::IfHostArray<const Array> = 0>
+Buffer(const detail::ContextBase&, const Array&) -> Buffer<std::remove_const_t<detail::ItemOf<const Array>>>;
+
 }  // namespace clrun

@@ -6,6 +6,7 @@
 
 #include <list>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -87,6 +88,7 @@ class IncludeExpander {
     ++file.timesOpen;
     ++depth_;
     if (certain && !file.guard.empty()) file.guardIsSet = true;
+    certain = certain && defined_.count(file.guard) == 0;
     if (file.pragmaOnce) source_.add(cat({"#ifndef ", file.guard, "\n#define ", file.guard, "\n"}));
     const std::string name = file.place.name();
     source_.moveTo(name, 1);
@@ -132,7 +134,10 @@ class IncludeExpander {
     if (directive == "undef") {
       for (File& file : files_) file.guardIsSet = file.guardIsSet && file.guard != subject;
     }
-    return directive == "define" && tokens.size() > 2 && noteMacro(subject, restOf(line.code, tokens[2]));
+    if (directive == "define") defined_.emplace(subject);
+    const bool hasBody = directive == "define" && tokens.size() > 2;
+    return isOneOf(directive, " define undef ") &&
+           noteMacro(subject, hasBody ? restOf(line.code, tokens[2]) : "");
   }
 
   static std::string_view restOf(std::string_view code, std::string_view token) {
@@ -148,8 +153,12 @@ class IncludeExpander {
 
   // For "#include MACRO". Which definition holds is the compiler's to say, so each leaves a marker.
   CLRUN_COLD bool noteMacro(std::string_view name, std::string_view body) {
-    if (headerName(body).empty() && !(isIdentifier(body) && macros_.count(std::string(body)) != 0))
-      return false;
+    if (headerName(body).empty() && !(isIdentifier(body) && macros_.count(std::string(body)) != 0)) {
+      const bool tracked = macros_.count(std::string(name)) != 0;
+      if (tracked) source_.add(cat({"#undef CLRUN_WHICH_", name, "\n"}));
+      if (!body.empty()) computed_.emplace(name);
+      return tracked;
+    }
     std::vector<std::string>& bodies = macros_[std::string(name)];
     bodies.emplace_back(body);
     source_.add(cat({"#undef CLRUN_WHICH_", name, "\n#define CLRUN_WHICH_", name, " ", bodies.size(), "\n"}));
@@ -165,7 +174,13 @@ class IncludeExpander {
       source_.add(cat({i == 0 ? "#if" : "#elif", " CLRUN_WHICH_", spelling, " == ", i + 1, "\n"}));
       include({site.file, site.line, false}, bodies[i], aliases + 1);
     }
-    source_.add(cat({"#else\n#include ", spelling, "\n#endif\n"}));
+    source_.add("#else\n");
+    if (computed_.count(macro->first) != 0) {
+      leaveToDriver(site, spelling);
+    } else {
+      error(site, {spelling, " is not defined here, so it names no file to include"});
+    }
+    source_.add("#endif\n");
   }
 
   CLRUN_COLD void includeFile(const Site& site, std::string_view spelling) {
@@ -201,6 +216,7 @@ class IncludeExpander {
       for (const std::string& folder : splitAt(bundle->includeDirs(), '\n'))
         places.push_back({folder / name, bundle});
     }
+    for (const fs::path& folder : root_.includeDirs) places.push_back({folder / name});
     for (const fs::path& folder : settings_.includeDirs) places.push_back({folder / name});
     return places;
   }
@@ -246,6 +262,8 @@ class IncludeExpander {
   Source source_;
   std::list<File> files_;
   std::map<std::string, std::vector<std::string>> macros_;
+  std::set<std::string> defined_;   // in any branch so far
+  std::set<std::string> computed_;  // those with a definition that is not a header's name
   std::size_t depth_ = 0;
 };
 

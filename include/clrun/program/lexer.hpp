@@ -100,7 +100,8 @@ CLRUN_COLD inline Tokens tokenize(std::string_view code) {
     if (isWordChar(c)) {
       while (end < code.size() && isWordChar(code[end])) ++end;
     } else if (c == '"' || c == '\'') {
-      while (end < code.size() && code[end] != c) end += code[end] == '\\' ? 2U : 1U;
+      // A lone apostrophe, as in the prose of an #if 0, reaches no further than its line.
+      while (end < code.size() && code[end] != c && code[end] != '\n') end += code[end] == '\\' ? 2U : 1U;
       ++end;
     } else if (code.substr(at, 2) == "##") {
       ++end;

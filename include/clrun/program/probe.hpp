@@ -55,6 +55,21 @@ class TypeProbe {
                 " : CLRUN_IS(T, sampler_t) ? ", kSamplerCode, " : 0\n"});
   }
 
+  // For "typedef float4 Mat[4][2]", an expression of type float4. Only the number of brackets is read here.
+  CLRUN_COLD std::string innermostOf(const std::string& name) const {
+    LogicalLine line;
+    for (LineReader reader(text_); reader.next(line);) {
+      const Tokens tokens = contains(line.code, "typedef") ? tokenize(line.code) : Tokens();
+      const auto declared = std::find(std::find(tokens.begin(), tokens.end(), "typedef"), tokens.end(), name);
+      std::string indices;
+      for (auto at = declared; at != tokens.end() && at + 1 != tokens.end() && at[1] == "[";
+           at = std::find(at + 1, tokens.end(), "]"))
+        indices += "[0]";
+      if (!indices.empty()) return cat({"__typeof__((*(", name, "*)0)", indices, ")"});
+    }
+    return name;
+  }
+
   CLRUN_COLD std::string probeText(const std::vector<std::string>& names) const {
     std::string text = text_ + "\n";
     for (const char* extension : {"cl_khr_fp64", "cl_khr_fp16"}) {
@@ -67,7 +82,7 @@ class TypeProbe {
                   "__kernel void clrun_probe(__global uint* clrun_out) {\n"});
     for (const std::string& name : names) {
       append(text, {"*clrun_out++ = sizeof(", name, "); *clrun_out++ = __alignof__(", name,
-                    "); *clrun_out++ = CLRUN_CODE(", name, "); *clrun_out++ = !CLRUN_IS(", name,
+                    "); *clrun_out++ = CLRUN_CODE(", innermostOf(name), "); *clrun_out++ = !CLRUN_IS(", name,
                     ", enum clrun_u) && !CLRUN_IS(", name, ", enum clrun_s);\n"});
     }
     return text + "}\n";
@@ -107,7 +122,7 @@ class TypeProbe {
 
   CLRUN_COLD void apply(const std::string& name, const Answer& answer) {
     const auto base = static_cast<Scalar>(std::min<cl_uint>(answer.code / 32, kScalarCount - 1));
-    const cl_uint lanes = answer.code % 32;
+    const cl_uint lanes = innermostOf(name) == name ? answer.code % 32 : 0;
     const bool isEnum = answer.isEnum != 0 && lanes == 1 && (base == Scalar::Int || base == Scalar::UInt);
     for (Parameter* parameter : unresolved_) {
       if (parseTypeName(parameter->type).base != name) continue;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "lexer.hpp"
+#include "kernel_type.hpp"
 
 namespace clrun::detail {
 
@@ -23,15 +23,23 @@ constexpr Facts kStridesInX = 128;    // multiplies its first id inside an index
 constexpr Facts kHoldsCode = 256;     // a macro that may expand to whole functions
 constexpr Facts kUnreadable = kSeesGroups | kSeesExtent | kCastsPointers;
 
+// Whether the '*' at `at` may end a cast, or declare a variable, of a widely aligned type.
+CLRUN_COLD inline bool mayWidenPointer(const Tokens& tokens, std::size_t at, bool inBody) {
+  constexpr std::string_view kQualifiers =
+      " const volatile restrict __restrict __restrict__ global __global ";
+  std::size_t before = at, after = at + 1;
+  while (before > 0 && isOneOf(tokens[before - 1], kQualifiers)) --before;
+  while (isOneOf(tokenAt(tokens, after), kQualifiers)) ++after;
+  const std::string_view type = before > 0 ? tokens[before - 1] : "";
+  if (isOneOf(type, " char uchar short ushort int uint half float ")) return false;
+  return after >= tokens.size() || tokens[after] == ")" || (inBody && builtinType(type).alignment > 16);
+}
+
 // What the token at `at` shows by itself.
 CLRUN_COLD inline Facts factsOfToken(const Tokens& tokens, std::size_t at) {
   const std::string_view token = tokens[at];
   const std::string_view next = tokenAt(tokens, at + 1);
   if (token == "##") return kUnreadable;
-  if (token == "*") {
-    const bool plain = at > 0 && isOneOf(tokens[at - 1], " char uchar short ushort int uint half float ");
-    return next == ")" && !plain ? kCastsPointers : 0;
-  }
   if (isOneOf(token, " get_global_id get_local_id get_group_id ")) {
     const bool first =
         next == "(" && isOneOf(tokenAt(tokens, at + 2), " 0 0u 0U ") && tokenAt(tokens, at + 3) == ")";
@@ -79,7 +87,7 @@ class SourceScan {
     LogicalLine line;
     for (LineReader reader(text); reader.next(line);) {
       const Tokens directive = directiveOf(line.code);
-      if (directive.empty()) code.append(line.code).append(" ");
+      if (directive.empty()) code.append(line.code).append("\n");
       if (tokenAt(directive, 0) == "define" && directive.size() > 1) addMacro(directive);
     }
     addDeclarations(tokenize(code));
@@ -94,7 +102,7 @@ class SourceScan {
     if (confused_ || found == names_.end() || !found->second.isFunction) {
       return anywhere_ & ~kLocalMemory;  // which the driver reports kernel by kernel
     }
-    return found->second.facts | (ownerless_ & kUnreadable);
+    return found->second.facts | (ownerless_ & (kUnreadable | kAtomics | kIndexesBeyondX | kBarriers));
   }
 
  private:
@@ -107,14 +115,27 @@ class SourceScan {
 
   Name& named(std::string_view name) { return names_[std::string(name)]; }
 
+  // A name that is not called is a variable, whatever function shares it, unless a macro could call it.
   CLRUN_COLD void addUses(Name& user, const Tokens& tokens) {
+    bool inBody = user.isMacro;
+    int inMacroCall = 0;  // the depth of parentheses
     for (std::size_t i = 0; i < tokens.size(); ++i) {
+      const std::string_view token = tokens[i], next = tokenAt(tokens, i + 1);
+      inBody = inBody || token == "{";
       user.facts |= factsOfToken(tokens, i);
-      if (isIdentifier(tokens[i])) named(tokens[i]).users.push_back(&user);
+      if (token == "*" && mayWidenPointer(tokens, i, inBody)) user.facts |= kCastsPointers;
+      if (token == "*" && tokens[0] == "typedef" && !inBody) ownerless_ |= kCastsPointers;
+      if (token == "(" && (inMacroCall > 0 || (i > 0 && isMacro(tokens[i - 1])))) ++inMacroCall;
+      if (token == ")" && inMacroCall > 0) --inMacroCall;
+      const bool called = next == "(" || (next == ")" && tokenAt(tokens, i + 2) == "(");
+      const bool counts = called || user.isMacro || inMacroCall > 0 || isMacro(token) || isMacro(next);
+      if (counts && isIdentifier(token)) named(token).users.push_back(&user);
     }
     if (stridesInX(tokens)) user.facts |= kStridesInX;
     anywhere_ |= user.facts;
   }
+
+  bool isMacro(std::string_view token) { return isIdentifier(token) && named(token).isMacro; }
 
   CLRUN_COLD void addMacro(const Tokens& directive) {
     Name& macro = named(directive[1]);
@@ -150,20 +171,23 @@ class SourceScan {
     Name& declaration = named(cat({"#", ++declarations_}));
     addUses(declaration, tokens);
     const bool hasBody = tokens.back() == "}";
+    bool owned = false;
     int parentheses = 0;
     for (std::size_t i = 0; i < tokens.size() && tokens[i] != "{"; ++i) {
       parentheses += tokens[i] == "(" ? 1 : tokens[i] == ")" ? -1 : 0;
       if (!isIdentifier(tokens[i]) || startsWith(tokens[i], "__attribute")) continue;
       Name& name = named(tokens[i]);
       const bool called = parentheses == 0 && tokenAt(tokens, i + 1) == "(";
+      // A macro's name may be a function's in another branch.
+      if (called) declaration.users.push_back(&name);
       if (called && !name.isMacro) {
-        declaration.users.push_back(&name);
+        owned = true;
         name.isFunction = name.isFunction || hasBody;
       }
       if (name.isMacro) headMacros_.emplace_back(&name, &declaration);
     }
     // A function named by a macro, and anything else that was not understood.
-    if (declaration.users.empty() && hasBody) headMacros_.emplace_back(nullptr, &declaration);
+    if (!owned && hasBody) headMacros_.emplace_back(nullptr, &declaration);
   }
 
   CLRUN_COLD void propagate() {

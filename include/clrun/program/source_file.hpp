@@ -30,6 +30,7 @@ CLRUN_COLD inline bool readFile(const fs::path& path, std::size_t bytes, std::st
 struct SourceFile {
   fs::path path;
   const EmbeddedBundle* bundle = nullptr;
+  std::vector<fs::path> includeDirs{};  // for a file on disk, those of the embedded one that it stands in for
 
   std::string name() const { return path.string(); }
 
@@ -73,24 +74,23 @@ CLRUN_COLD inline const SourceFile* firstExisting(const Places& places) {
 }
 
 CLRUN_COLD inline std::string listOf(const Places& places) {
-  std::string list;
+  std::vector<std::string> names;
   for (const SourceFile& place : places) {
     std::error_code ignored;
     const std::string name =
         place.bundle != nullptr ? "embedded " + place.name() : fs::absolute(place.path, ignored).string();
-    append(list, {list.empty() ? "" : ", ", name});
+    if (std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
   }
-  return list;
+  return join(names, ", ");
 }
 
 // Where a kernel file is looked for, in order.
 CLRUN_COLD inline Places placesFor(const fs::path& path) {
-  Places places{{path}};
+  std::vector<fs::path> folders{""};
   if (path.is_relative()) {
-    for (const std::string& folder : splitAt(environment("CLRUN_KERNEL_PATH"), kPathListSeparator)) {
-      places.push_back({folder / path});
-    }
-    if (const fs::path folder = executableFolder(); !folder.empty()) places.push_back({folder / path});
+    for (const std::string& folder : splitAt(environment("CLRUN_KERNEL_PATH"), kPathListSeparator))
+      folders.emplace_back(folder);
+    if (const fs::path folder = executableFolder(); !folder.empty()) folders.push_back(folder);
   }
   SourceFile embedded{path};
   EmbeddedBundle::forEach([&](const EmbeddedBundle& bundle) {
@@ -102,6 +102,13 @@ CLRUN_COLD inline Places placesFor(const fs::path& path) {
     }
     embedded.bundle = &bundle;
   });
+  const std::string_view includeDirs = embedded.bundle != nullptr ? embedded.bundle->includeDirs() : "";
+  Places places;
+  for (const fs::path& folder : folders) {
+    places.push_back({folder / path});
+    for (const std::string& relative : splitAt(includeDirs, '\n'))
+      places.back().includeDirs.push_back(folder / relative);
+  }
   if (embedded.bundle != nullptr) {
     places.insert(environmentSwitch("CLRUN_PREFER_DISK", false) ? places.end() : places.begin(), embedded);
   }

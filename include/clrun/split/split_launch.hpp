@@ -100,7 +100,7 @@ class SplitLaunch {
     }
     if (whole.kernel.may(kIndexesBeyondX))
       whole.refuse<RangeError>(
-          {"cannot be split: it indexes a second dimension; give each item a row with split(x, width)"});
+          {"cannot be split: it may index a second dimension; give each item a row with split(x, width)"});
     const std::size_t block = block_ != 0 ? block_ : whole.kernel.requiredBlock[0];
     grain_ = block != 0 ? block : 1;
     // Whole automatic blocks, and pieces that keep their array's alignment.
@@ -157,6 +157,10 @@ class SplitLaunch {
       if (written && arg.perItem == 0)
         call.refuse(i,
                     {"may be written but is not split; wrap it in split(), or mark it with const or in()"});
+      if (call.lane.context.debugging() && arg.perItem == 0 && arg.bytes == items_ * arg.itemBytes) {
+        call.note(i, "whole",
+                  {"has one element for each item but is not split, so every piece sees it from its start"});
+      }
       for (std::size_t j = 0; written && j < args_.size(); ++j) {
         const ArgData& other = args_[j];
         if (!call.bindings[j].onHost || !overlap(arg.data, arg.bytes, other.data, other.bytes)) continue;
