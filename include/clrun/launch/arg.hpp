@@ -48,13 +48,19 @@ inline constexpr bool kIsSvmVector = false;
 template <class T>
 inline constexpr bool kIsSvmVector<ContextVector<T, true>> = true;
 
-// Anything else may be a view, and reading back into an owner costs only time.
 template <class T, class = void>
-inline constexpr bool kOwnsItsData = false;
+inline constexpr bool kHasAllocator = false;
 template <class T>
-inline constexpr bool kOwnsItsData<T, std::void_t<typename T::allocator_type>> = true;
+inline constexpr bool kHasAllocator<T, std::void_t<typename T::allocator_type>> = true;
+
+template <class T, class = void>
+inline constexpr bool kIsValarray = false;
 template <class T>
-inline constexpr bool kOwnsItsData<T, std::void_t<decltype(std::declval<T&>().cshift(0))>> = true;
+inline constexpr bool kIsValarray<T, std::void_t<decltype(std::declval<T&>().cshift(0))>> = true;
+
+// Anything else may be a view, and reading back into an owner costs only time.
+template <class T>
+inline constexpr bool kOwnsItsData = kHasAllocator<T> || kIsValarray<T>;
 
 // How long the described argument must stay valid, and what a lone variable stands for.
 enum class Hold : std::uint8_t {

@@ -22,6 +22,9 @@ enum class Direction : std::uint8_t { Inferred, In, Out, InOut };
 
 // An argument with its C++ type erased. From here on, no code of a launch is a template.
 struct ArgData {
+  // Not defaulted: GCC would clear the object with a string instruction, which is slow to start.
+  ArgData() {}
+
   Number number;
   // The struct's or array's bytes, the BufferState, the cl_mem or the cl_sampler.
   void* data = nullptr;

@@ -8,6 +8,8 @@
 namespace clrun::detail {
 
 struct Grid {
+  explicit Grid(const RangeData& asked) : range(asked) {}
+
   RangeData range;  // with its size and block settled
   Tuner::Trial trial;
 
@@ -70,7 +72,7 @@ inline void settleBlock(const Call& call, Grid& grid) {
 }
 
 inline Grid planGrid(const Call& call, const Extent& extent) {
-  Grid grid{extent.range, {}};
+  Grid grid(extent.range);
   RangeData& range = grid.range;
   if (extent.from == Extent::From::Outputs) range.size[0] = inferItems(call);
   if (extent.from == Extent::From::OneArgument) range.size[0] = call.bindings[extent.argument].items;
