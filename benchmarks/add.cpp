@@ -32,6 +32,18 @@ struct ByHand {
     clEnqueueReadBuffer(raw.queue(), z(), CL_TRUE, 0, bytes, c, 0, nullptr, nullptr);
   }
 
+  // On the inputs that copying() left on the device.
+  void kernelAlone() const {
+    raw.launch(bytes / sizeof(float), x, y, z);
+    raw.queue.finish();
+  }
+
+  void takeOutput(Floats& c) const {
+    raw.queue.enqueueReadBuffer(z, CL_TRUE, 0, bytes, c.data());
+    raw.queue.enqueueFillBuffer(z, 0.f, 0, bytes);
+    raw.queue.finish();
+  }
+
   // For buffers that are the host's memory.
   void inPlace() const {
     raw.launch(bytes / sizeof(float), x, y, z);
@@ -99,6 +111,8 @@ void add(benchmark::State& state) {
   race.add(
       "limit", [&] { unified ? limit.inPlace() : limit.copying(fastA.data(), fastB.data(), fastC.data()); },
       fastIsRight);
+  race.add(
+      "kernel_alone", [&] { reuse.kernelAlone(); }, [&] { return reuse.takeOutput(c), plainIsRight(); });
   race.run();
   setTargets(race, bytes);
   context.trim();
