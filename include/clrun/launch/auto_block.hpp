@@ -39,10 +39,11 @@ inline Shape fittedBlock(const RangeData& range, const KernelState& kernel, cons
   Shape block = idealBlock(range, kernel, device);
   std::size_t room = std::min(volumeOf(block), kernel.maxBlock);
   if (device.type == DeviceType::Cpu) {
-    // Every core needs several groups. Steps of eight keep the set of sizes small, since each may be
-    // compiled.
-    const double share = itemsIn(range) / static_cast<double>(2 * device.computeUnits);
-    while (room >= 8 && static_cast<double>(room) > share) room /= 8;
+    // Every core needs exactly one group, or several. Steps of eight keep the set of sizes small, since each
+    // may be compiled.
+    const double perCore = itemsIn(range) / static_cast<double>(device.computeUnits);
+    while (room >= 8 && static_cast<double>(room) != perCore && static_cast<double>(2 * room) > perCore)
+      room /= 8;
   }
   for (std::size_t d = 0; d < range.dimensions; ++d) {
     // What one dimension cannot use goes to the next.

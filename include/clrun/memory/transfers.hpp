@@ -122,7 +122,7 @@ class Transfers {
   }
 
   void moveOnHost(Way way, const Copies& copies) {
-    constexpr std::size_t kChunkBytes = std::size_t{32} << 10;
+    constexpr std::size_t kChunkBytes = std::size_t{16} << 10;
     const Chunks chunks(copies, kChunkBytes);
     std::atomic<std::size_t> next{0};
     const auto step = [&] {
@@ -134,8 +134,9 @@ class Transfers {
       while (step()) {
       }
     };
-
-    resources_.crew.run(std::max<std::size_t>(1, totalBytes(copies) / kChunkBytes), lead, step);
+    // Less than this is copied before a helper could join in.
+    const std::size_t shares = totalBytes(copies) / kChunkBytes;
+    resources_.crew.run(shares < 4 ? 1 : shares, lead, step);
   }
 
   void stage(Way way, const Copies& copies) {
