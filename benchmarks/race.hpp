@@ -1,7 +1,8 @@
 #pragma once
 
-// Times several ways to do one job, side by side. They take turns in rounds, so that a drifting machine
-// treats them alike. Each is reported as a counter: its median time in microseconds.
+// Times several ways to do one job, side by side. They take turns in shuffled rounds, so that neither a
+// drifting machine nor a cache that the one before has warmed favours any. Each is reported as a counter: its
+// median time in microseconds.
 
 #include <benchmark/benchmark.h>
 
@@ -9,6 +10,7 @@
 #include <clrun/clrun.hpp>
 #include <functional>
 #include <map>
+#include <random>
 
 namespace bench {
 
@@ -46,7 +48,9 @@ class Race {
 
   void run() {
     for (const Contender& contender : contenders_) contender.measure(), contender.check();
+    std::mt19937 random(1);
     while (state_.KeepRunning()) {
+      std::shuffle(contenders_.begin(), contenders_.end(), random);
       for (Contender& contender : contenders_) {
         std::vector<double> times;
         for (double spent = 0; spent < kTurnMicros;)

@@ -34,8 +34,24 @@ void splitOverlap(benchmark::State& state) {
   Race race(state);
   array.enter(race, "unsplit", [&] { whole(0, array.values); });
   array.enter(race, "split", [&] { pieces.runKernel("raise", 0, clrun::split(array.values)); });
+
+  // The link's limit: as many bytes each way at once, with no kernel.
+  const clrun::HostVector<float> ones(context, Floats(kGibibyteOfFloats, 1));
+  clrun::HostVector<float> twos(context, kGibibyteOfFloats);
+  const clrun::Buffer<float> target(context, kGibibyteOfFloats), source(context, kGibibyteOfFloats, 2.f);
+  context.finish();
+  const cl::CommandQueue up = context.newQueue().queue(), down = context.newQueue().queue();
+  const auto bothWays = [&] {
+    up.enqueueWriteBuffer(target.cl(), CL_FALSE, 0, ones.size() * sizeof(float), ones.data());
+    up.flush();
+    down.enqueueReadBuffer(source.cl(), CL_TRUE, 0, twos.size() * sizeof(float), twos.data());
+    up.finish();
+  };
+  race.add("limit", bothWays,
+           [&] { return takeResult(twos, 2) && takeResult(target, Floats(kGibibyteOfFloats, 1)); });
   race.run();
   race.atLeast(1.5, "unsplit", "split");
+  race.compare("split", "limit");
   context.trim();
 }
 BENCHMARK(splitOverlap)->Iterations(7);
