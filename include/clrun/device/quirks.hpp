@@ -43,6 +43,8 @@ struct Quirks {
   bool omitsRequiredBlock = false;
   // Intel, and assumed of unknown drivers: CL_MEM_USE_HOST_PTR copies unless the memory is page-aligned.
   bool copiesUnalignedHostMemory = true;
+  // Intel: reading a buffer into its own host memory takes far longer than mapping it. On PoCL it is quicker.
+  bool slowReadInPlace = false;
 };
 
 CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_view deviceVersion,
@@ -60,6 +62,7 @@ CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_vie
   quirks.prefixesBuiltinNames = pocl;
   quirks.compilesPerBlockSize = pocl;
   quirks.copiesUnalignedHostMemory = !pocl;
+  quirks.slowReadInPlace = contains(platformName, "Intel");
   return quirks;
 }
 

@@ -25,6 +25,14 @@ struct Copy {
                : clEnqueueReadBuffer(queue, buffer, CL_FALSE, offset, bytes, memory, 0, nullptr, event);
   }
 
+  // Does a download's job for a buffer over `host` itself.
+  cl_int refreshHost(cl_command_queue queue, cl_event* event) const {
+    cl_int status = CL_SUCCESS;
+    void* mapped =
+        clEnqueueMapBuffer(queue, buffer, CL_FALSE, CL_MAP_READ, offset, bytes, 0, nullptr, nullptr, &status);
+    return status != CL_SUCCESS ? status : clEnqueueUnmapMemObject(queue, buffer, mapped, 0, nullptr, event);
+  }
+
   // Takes in `next` if it goes on where this ends, on the device and in the bounce memory.
   bool extendWith(const Copy& next) {
     const bool follows =

@@ -62,9 +62,11 @@ class Transfers {
     for (const Copy& copy : direct) {
       // An event costs as much as a small copy, so only the call's very last command has one.
       const bool last = way == Way::ToHost && &copy == &direct.back();
-      lane_.submit("transfer an array",
-                   [&](cl_command_queue queue, cl_event* event) { return copy.enqueue(way, queue, event); },
-                   {last ? &done_ : nullptr, &tallyOf(way), copy.bytes});
+      const bool byMapping = lane_.device.quirks.slowReadInPlace && isInPlace(copy.buffer);
+      const auto enqueue = [&](cl_command_queue queue, cl_event* event) {
+        return byMapping ? copy.refreshHost(queue, event) : copy.enqueue(way, queue, event);
+      };
+      lane_.submit("transfer an array", enqueue, {last ? &done_ : nullptr, &tallyOf(way), copy.bytes});
     }
   }
 
@@ -103,6 +105,11 @@ class Transfers {
  private:
   Tally& tallyOf(Way way) const {
     return way == Way::ToDevice ? lane_.context.recorder.toDevice : lane_.context.recorder.toHost;
+  }
+
+  bool isInPlace(cl_mem buffer) const {
+    return std::any_of(inPlace_.begin(), inPlace_.end(),
+                       [&](const cl::Buffer& own) { return own() == buffer; });
   }
 
   void route(Copy copy, Copies& direct, Copies& bounced, Copies& staged) {
