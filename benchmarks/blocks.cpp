@@ -66,9 +66,9 @@ void blocks(benchmark::State& state, const std::string& name) {
   race.atMost(1.15, "automatic", best);
   race.compare("tuned", best);
 }
-BENCHMARK_CAPTURE(blocks, stream, "stream")->Iterations(5);
-BENCHMARK_CAPTURE(blocks, stencil, "stencil")->Iterations(5);
-BENCHMARK_CAPTURE(blocks, transpose, "transpose")->Iterations(5);
+BENCHMARK_CAPTURE(blocks, stream, "stream")->Iterations(21);
+BENCHMARK_CAPTURE(blocks, stencil, "stencil")->Iterations(21);
+BENCHMARK_CAPTURE(blocks, transpose, "transpose")->Iterations(21);
 
 }  // namespace
 }  // namespace bench

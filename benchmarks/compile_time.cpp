@@ -26,7 +26,7 @@ void compileTime(benchmark::State& state) {
   race.atLeast(1, "boost", "clrun");
   race.atLeast(1, "boost", "compiled");
 }
-BENCHMARK(compileTime)->Iterations(3);
+BENCHMARK(compileTime)->Iterations(7);
 
 }  // namespace
 }  // namespace bench
