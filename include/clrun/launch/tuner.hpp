@@ -95,8 +95,8 @@ class Tuner {
     contest.candidates.push_back({automaticBlock(range, kernel, device)});
     static constexpr std::size_t kLines[][2] = {{32, 1},  {64, 1},   {128, 1}, {256, 1},
                                                 {512, 1}, {1024, 1}, {4096, 1}};
-    static constexpr std::size_t kTiles[][2] = {{4, 64}, {8, 8},   {8, 32},  {16, 16},  {32, 8},  {32, 32},
-                                                {64, 4}, {256, 1}, {8, 512}, {1024, 4}, {4096, 1}};
+    static constexpr std::size_t kTiles[][2] = {{4, 64}, {8, 8},   {8, 32},  {16, 16}, {32, 8},  {32, 32},
+                                                {64, 4}, {256, 1}, {4, 256}, {8, 512}, {4096, 1}};
     const bool line = range.dimensions == 1;
     for (std::size_t i = 0; i < (line ? std::size(kLines) : std::size(kTiles)); ++i) {
       const auto& sides = line ? kLines[i] : kTiles[i];
