@@ -39,7 +39,10 @@ TEST_CASE("A cl::Buffer is refused while it is mapped, and taken once its unmapp
   auto* view =
       static_cast<float*>(queue.enqueueMapBuffer(buffer.cl(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, 16));
   view[0] = 5;
-  CHECK_REFUSED(ArgumentError, kernels.runKernel("raise", 0, buffer.cl()), "mapped");
+  if (buffer.cl().getInfo<CL_MEM_MAP_COUNT>() == 0)  // the mapCountAlwaysZero quirk
+    CHECK(kernels.context().device().name() == "Oclgrind Simulator");
+  else
+    CHECK_REFUSED(ArgumentError, kernels.runKernel("raise", 0, buffer.cl()), "mapped");
   kernels.runKernel("raise", 0, busy);
   REQUIRE(queue.enqueueUnmapMemObject(buffer.cl(), view) == CL_SUCCESS);
   kernels.runKernel("raise", 0, buffer.cl());

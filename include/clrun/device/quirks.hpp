@@ -15,6 +15,9 @@
 // - samplerNotRetained (PoCL-Remote crashes): the context keeps the samplers that it hands out.
 // - failedUserEventAborts (PoCL 3.1): user events are made only to stage for a discrete GPU.
 // - contextDiesBeforeItsQueue (Intel): the library holds the context for as long as any of its objects.
+//
+// This one has no remedy:
+// - mapCountAlwaysZero (Oclgrind): a cl::Buffer that the application has mapped cannot be refused.
 
 #include <cstddef>
 #include <string>
