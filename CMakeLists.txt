@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.20...4.0)
 
-file(STRINGS include/clrun/clrun.hpp version REGEX "define CLRUN_VERSION_")
+file(STRINGS include/clrun/detail/core/config.hpp version REGEX "define CLRUN_VERSION_")
 string(REGEX MATCHALL "[0-9]+" version "${version}")
 list(JOIN version . version)
 project(clrun VERSION ${version} DESCRIPTION "Call an OpenCL kernel like a function" LANGUAGES CXX)
@@ -45,7 +45,7 @@ if(CLRUN_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()
 if(CLRUN_BUILD_EXAMPLES OR CLRUN_INSTALL_CLI)
-  add_subdirectory(examples/cli)
+  add_subdirectory(tools/clrun examples/cli)  # the build path that the manual has always given
 endif()
 if(clrun_testing)
   add_subdirectory(tests)

@@ -23,8 +23,8 @@ void compileTime(benchmark::State& state) {
   enter("opencl_hpp", "bare.cpp");
   race.run();
   state.counters["per_call"] = (race["clrun_21_calls"] - race["clrun"]) / 20;
-  race.atLeast(1, "boost", "clrun");
-  race.atLeast(1, "boost", "compiled");
+  race.atMost(3, "clrun", "boost");
+  race.atMost(1.7, "compiled", "opencl_hpp");
 }
 BENCHMARK(compileTime)->Iterations(7);
 

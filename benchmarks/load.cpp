@@ -48,7 +48,8 @@ void load(benchmark::State& state) {
   Race race(state);
   bool worked = false;
   for (const std::string way : {"clrun", "driver", "first", "first_uncached"}) {
-    const std::string command = clrun::detail::cat({"/proc/", getpid(), "/exe ", kLoadOption, " ", way});
+    const std::string command =
+        ("/proc/" + std::to_string(getpid())).append("/exe ").append(kLoadOption).append(" ").append(way);
     const auto measure = [&worked, command] {
       double micros = 0;
       std::FILE* child = popen(command.c_str(), "r");

@@ -9,13 +9,16 @@ step clang-format
 sources '*.hpp' '*.cpp' '*.cl' | xargs -0 clang-format --dry-run --Werror
 
 step "Includes point one way"
-may_not_include() { ! grep -rnE "#include \"\.\./($2)" "include/clrun/$1"; }
-top='[a-z_]+\.hpp|split/'
-may_not_include core .
-may_not_include device "program/|memory/|launch/|$top"
-may_not_include program "memory/|launch/|$top"
-may_not_include memory "program/|launch/|$top"
-may_not_include launch "$top"
+# Each layer may include those before it, and the public headers that hold plain values.
+layers=(core arg diagnostics device source program memory transfer buffer launch split)
+values='error|count|range|signature|profile|build_options|device_query'
+allowed="\\.\\./($values)\\.hpp"
+for layer in "${layers[@]}"; do
+  if grep -rn '^#include "\.\./' "include/clrun/detail/$layer" | grep -vE "\"\\.\\./($allowed)"; then exit 1; fi
+  allowed+="|$layer/"
+done
+diff <(ls include/clrun/detail) <(printf '%s\n' "${layers[@]}" | sort)
+if grep -rnE 'detail(::|/)|internal' tools; then exit 1; fi
 
 step "Scripts"
 sources '*.sh' dev .ci/run | xargs -0 shellcheck --external-sources
@@ -30,7 +33,13 @@ sources '*.py' ':!tests' | xargs -0 build/python/bin/mypy --strict --ignore-miss
 
 step "Each header alone"
 cmake --preset lint --log-level=WARNING >/dev/null
-sources 'include/*.hpp' | each clang++ -std=c++17 "${warnings[@]}" -Wno-unused-const-variable -fsyntax-only -x c++ /dev/null -include
+sources 'include/clrun/detail/*.hpp' |
+  each clang++ -std=c++17 "${warnings[@]}" -Wno-unused-const-variable -DCLRUN_COMPILED -fsyntax-only -x c++ /dev/null -include
+# A public one must be enough to use what it declares, and to link.
+mkdir -p build/alone
+for header in include/clrun/*.hpp; do printf '%s\0' "$(basename "$header" .hpp)"; done |
+  xargs -0 -P "$(nproc)" -I@ clang++ -std=c++17 "${warnings[@]}" -include include/clrun/@.hpp -DUSE_@ \
+    tests/packaging/alone.cpp -o build/alone/@ -lOpenCL -pthread
 
 step "g++ with C++20, and clang++ with C++17"
 g++ -std=c++20 "${warnings[@]}" -Iinclude -fsyntax-only examples/sigmoid.cpp

@@ -31,15 +31,10 @@ function(add_test_per_file label program)
   endforeach()
 endfunction()
 
-set(suite_files
-  interface_test.cpp interop_test.cpp threads_test.cpp
-  core/error_test.cpp
-  device/profile_test.cpp device/select_test.cpp
-  program/cache_test.cpp program/source_test.cpp program/spirv_test.cpp
-  memory/buffer_test.cpp memory/host_vector_test.cpp memory/image_test.cpp
-  launch/arrays_test.cpp launch/async_test.cpp launch/debug_test.cpp launch/range_test.cpp
-  launch/scalar_test.cpp launch/types_test.cpp
-  split/split_test.cpp)
+file(GLOB_RECURSE suite_files CONFIGURE_DEPENDS *_test.cpp)
+set(fault_files ${suite_files})
+list(FILTER fault_files INCLUDE REGEX "/(faults/[a-z_]+|tuner)_test.cpp$")
+list(FILTER suite_files EXCLUDE REGEX "/(faults/[a-z_]+|tuner|allocation)_test.cpp$")
 add_library(suite OBJECT ${suite_files})
 target_link_libraries(suite PUBLIC test_support)
 
@@ -48,26 +43,26 @@ target_link_libraries(clrun_tests PRIVATE suite)
 add_test_per_file(suite clrun_tests ${suite_files})
 add_catch_test(pocl.two_devices pocl clrun_tests "[two-devices]" "POCL_DEVICES=pthread pthread" POCL_MEMORY_LIMIT=1)
 
-add_executable(clrun_allocation_test launch/allocation_test.cpp)
+add_executable(clrun_allocation_test detail/launch/allocation_test.cpp)
 target_link_libraries(clrun_allocation_test PRIVATE test_support)
 target_link_options(clrun_allocation_test PRIVATE
-  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/launch/allocation_test.map")
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/detail/launch/allocation_test.map")
 add_catch_test(heap.warm_launch heap clrun_allocation_test "*")
 
 add_library(fault_driver OBJECT
   faults/driver_commands.cpp faults/driver_devices.cpp faults/driver_objects.cpp faults/driver_plan.cpp)
 target_link_libraries(fault_driver PUBLIC clrun::clrun ${CMAKE_DL_LIBS})
 
-set(fault_files faults/each_call_test.cpp faults/odd_drivers_test.cpp)
+
 add_executable(clrun_fault_tests ${fault_files})
 target_link_libraries(clrun_fault_tests PRIVATE suite fault_driver)
 add_test_per_file(faults clrun_fault_tests ${fault_files})
 # The tests that move data, again on a device that claims to be a discrete GPU.
 add_catch_test(faults.staging faults clrun_fault_tests
-  "[#arrays_test],[#async_test],[#buffer_test],[#host_vector_test],[#threads_test],[#split_test]~[.]"
+  "[#arrays_test],[#event_test],[#buffer_test],[#host_vector_test],[#threads_test],[#device_group_test]~[.]"
   CLRUN_TEST_POSE=discrete)
 
-add_executable(clrun_thread_tests EXCLUDE_FROM_ALL threads_test.cpp launch/async_test.cpp)
+add_executable(clrun_thread_tests EXCLUDE_FROM_ALL threads_test.cpp event_test.cpp)
 target_link_libraries(clrun_thread_tests PRIVATE test_support fault_driver)
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
   add_catch_test(threads.in_place threads clrun_thread_tests "*")
@@ -79,6 +74,6 @@ add_subdirectory(docs)
 add_subdirectory(packaging)
 
 if(TARGET clrun_cli)
-  add_test(NAME cli.command COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/cli/cli_test.py" $<TARGET_FILE:clrun_cli>)
+  add_test(NAME cli.command COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/tools/clrun_test.py" $<TARGET_FILE:clrun_cli>)
   set_tests_properties(cli.command PROPERTIES LABELS cli ENVIRONMENT "${test_environment}")
 endif()

@@ -6,32 +6,25 @@
 #include <utility>
 #include <vector>
 
-#include "context.hpp"
-#include "launch/tags.hpp"
-#include "memory/buffer.hpp"
+#include "buffer.hpp"
 
 namespace clrun {
-namespace detail {
+namespace CLRUN_DETAIL {
 
 // A Program that can be replaced while other threads launch from it.
 class ProgramSlot {
  public:
-  explicit ProgramSlot(const Program& program) : current_(std::make_shared<const Program>(program)) {}
-  ProgramSlot(const ProgramSlot& other) : current_(other.get()) {}
-  ProgramSlot& operator=(const ProgramSlot& other) {
-    if (this == &other) return *this;
-    std::shared_ptr<const Program> replaced = other.get();
-    const std::lock_guard lock(mutex_);
-    current_.swap(replaced);
-    return *this;
-  }
-  ~ProgramSlot() = default;
+  explicit ProgramSlot(const Program& program);
+  ProgramSlot(const std::filesystem::path& path, const BuildOptions& options);
+  ProgramSlot(const ProgramSlot& other);
+  ProgramSlot& operator=(const ProgramSlot& other);
+  ~ProgramSlot();
 
   std::shared_ptr<const Program> get() const;
 
-  void run(std::string_view name, const Extent& extent, ArgList args) const;
+  void run(std::string_view name, const RangeRequest& request, ArgList args) const;
 
-  Event runAsync(std::string_view name, const Extent& extent, ArgList args) const;
+  Event runAsync(std::string_view name, const RangeRequest& request, ArgList args) const;
 
   // For the list forms: the range is that of the first output.
   void runLists(std::string_view name, Count blocksize, const std::vector<Arg>& args,
@@ -40,14 +33,17 @@ class ProgramSlot {
                   std::size_t inputs) const;
 
  private:
-  mutable std::mutex mutex_;
+  mutable std::mutex mutex_;  // guards `current_`
   std::shared_ptr<const Program> current_;
 };
 
-}  // namespace detail
+}  // namespace CLRUN_DETAIL
 
 /// A kernel file whose kernels are called by name, from any number of threads. Cheap to copy.
 /// I and O are the element types of the list forms, and concern nothing else.
+///
+///     clrun::Cl_Interface<> kernels("add.cl");
+///     kernels.runKernel("add", 0, a, b, c);
 template <class I = float, class O = I>
 class Cl_Interface {  // NOLINT(readability-identifier-naming)
   using Inputs = std::vector<std::vector<I>>;
@@ -59,7 +55,7 @@ class Cl_Interface {  // NOLINT(readability-identifier-naming)
  public:
   /// On the default device.
   explicit Cl_Interface(const std::filesystem::path& path, const BuildOptions& options = {})
-      : Cl_Interface(Context(), path, options) {}
+      : program_(path, options) {}
   Cl_Interface(const Context& context, const std::filesystem::path& path, const BuildOptions& options = {})
       : Cl_Interface(context.loadProgram(path, options)) {}
   explicit Cl_Interface(const Program& program) : program_(program) {}
@@ -80,15 +76,16 @@ class Cl_Interface {  // NOLINT(readability-identifier-naming)
   /// the host arguments are up to date and safe to reuse.
   template <class Items, class... Args, std::enable_if_t<!kAreLists<Args...>, int> = 0>
   void runKernel(std::string_view name, const Items& rangeOrBlocksize, Args&&... args) const {
-    program_.run(name, detail::extentOf(rangeOrBlocksize),
-                 detail::describeAll<detail::Hold::ForTheCall>(std::forward<Args>(args)...));
+    program_.run(name, detail::requestOf(rangeOrBlocksize),
+                 detail::describeAll<detail::ArgLifetime::ForTheCall>(std::forward<Args>(args)...));
   }
 
   /// The same without waiting. Lvalue arrays must outlive the Event.
   template <class Items, class... Args>
   Event runKernelAsync(std::string_view name, const Items& rangeOrBlocksize, Args&&... args) const {
-    return program_.runAsync(name, detail::extentOf(rangeOrBlocksize),
-                             detail::describeAll<detail::Hold::Indefinitely>(std::forward<Args>(args)...));
+    return program_.runAsync(
+        name, detail::requestOf(rangeOrBlocksize),
+        detail::describeAll<detail::ArgLifetime::Indefinitely>(std::forward<Args>(args)...));
   }
 
   /// The kernel takes the inputs, then the outputs, which come sized. One work-item runs per element of the
@@ -131,12 +128,11 @@ class Cl_Interface {  // NOLINT(readability-identifier-naming)
 
   Kernel kernel(std::string_view name) const { return program().kernel(name); }
   Program program() const { return *program_.get(); }
-  Context context() const { return Context(program().internalLane()); }
+  Context context() const { return Context(program().internalQueue()); }
 
  private:
   static Outputs& present(Outputs* output) {
-    if (output == nullptr)
-      detail::fail<ArgumentError>({"the output list is a null pointer; pass the address of one"});
+    if (output == nullptr) throw ArgumentError("the output list is a null pointer; pass the address of one");
     return *output;
   }
 
@@ -150,3 +146,7 @@ class Cl_Interface {  // NOLINT(readability-identifier-naming)
 };
 
 }  // namespace clrun
+
+#ifdef CLRUN_DEFINITIONS
+#include "impl/cl_interface.hpp"
+#endif

@@ -5,15 +5,17 @@
 #include <memory>
 #include <string>
 
-#include "device/profile.hpp"
-#include "device/query.hpp"
+#include "device.hpp"
+#include "profile.hpp"
 #include "program.hpp"
-#include "program/options.hpp"
 
 namespace clrun {
 
 /// A device, an OpenCL context and an in-order queue. Copies share them.
-class Context : public detail::ContextBase {
+///
+///     const clrun::Context context;
+///     context.loadProgram("add.cl").kernel("add")(0, a, b, c);
+class Context {
  public:
   /// The default context, which the whole process shares.
   Context();
@@ -21,7 +23,11 @@ class Context : public detail::ContextBase {
   explicit Context(const DeviceQuery& query);
   /// Adopts the application's in-order queue and its context.
   explicit Context(const cl::CommandQueue& queue);
-  explicit Context(std::shared_ptr<detail::Lane> lane) : ContextBase(std::move(lane)) {}
+  explicit Context(std::shared_ptr<detail::QueueState> queue) : queue_(std::move(queue)) {}
+  // No moves: a Context is never left empty.
+  Context(const Context&) = default;
+  Context& operator=(const Context&) = default;
+  ~Context() = default;
 
   /// A second queue that shares this context's buffers, programs and counters. Nothing orders the two
   /// but waitFor().
@@ -64,16 +70,21 @@ class Context : public detail::ContextBase {
 
   cl::Context cl() const;
   cl::CommandQueue queue() const;
+  const std::shared_ptr<detail::QueueState>& internal() const { return queue_; }
 
  private:
-  detail::Lane& lane() const { return *internal(); }
-
   void holdUntil(const cl::Event& event) const;
   void holdUntil(const Event& event) const;
   template <class T>
   void holdUntil(const std::vector<T>& events) const {
     for (const T& event : events) holdUntil(event);
   }
+
+  std::shared_ptr<detail::QueueState> queue_;
 };
 
 }  // namespace clrun
+
+#ifdef CLRUN_DEFINITIONS
+#include "impl/context.hpp"
+#endif

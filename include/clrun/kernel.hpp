@@ -3,20 +3,27 @@
 #include <memory>
 #include <utility>
 
-#include "launch/arg.hpp"
-#include "launch/range.hpp"
-#include "program/signature.hpp"
+#include "arg.hpp"
+#include "event.hpp"
+#include "range.hpp"
+#include "signature.hpp"
 
 namespace clrun {
-namespace detail {
+namespace CLRUN_DETAIL {
 struct KernelState;
-}
+class QueueState;
+}  // namespace CLRUN_DETAIL
+
+class Context;
 
 /// One kernel of a program, callable like a function from any number of threads. Cheap to copy.
+///
+///     const clrun::Kernel add = program.kernel("add");
+///     add(0, a, b, c);
 class Kernel {
  public:
-  Kernel(std::shared_ptr<detail::Lane> lane, std::shared_ptr<detail::KernelState> state)
-      : lane_(std::move(lane)), state_(std::move(state)) {}
+  Kernel(std::shared_ptr<detail::QueueState> queue, std::shared_ptr<detail::KernelState> state)
+      : queue_(std::move(queue)), state_(std::move(state)) {}
   // No moves: a Kernel is never left empty.
   Kernel(const Kernel&) = default;
   Kernel& operator=(const Kernel&) = default;
@@ -26,15 +33,15 @@ class Kernel {
   /// date and safe to reuse.
   template <class Items, class... Args>
   void operator()(const Items& rangeOrBlocksize, Args&&... args) const {
-    run(detail::extentOf(rangeOrBlocksize),
-        detail::describeAll<detail::Hold::ForTheCall>(std::forward<Args>(args)...));
+    run(detail::requestOf(rangeOrBlocksize),
+        detail::describeAll<detail::ArgLifetime::ForTheCall>(std::forward<Args>(args)...));
   }
 
   /// The same without waiting. Lvalue arrays must outlive the Event.
   template <class Items, class... Args>
   Event async(const Items& rangeOrBlocksize, Args&&... args) const {
-    return runAsync(detail::extentOf(rangeOrBlocksize),
-                    detail::describeAll<detail::Hold::Indefinitely>(std::forward<Args>(args)...));
+    return runAsync(detail::requestOf(rangeOrBlocksize),
+                    detail::describeAll<detail::ArgLifetime::Indefinitely>(std::forward<Args>(args)...));
   }
 
   std::string name() const;
@@ -44,17 +51,21 @@ class Kernel {
   std::size_t maxBlockSize() const;
 
   /// The same kernel on another queue of the same context.
-  Kernel on(const detail::ContextBase& queue) const;
+  Kernel on(const Context& queue) const;
 
   /// Launches set all of its arguments, so do not use it while another thread calls this kernel.
   cl::Kernel cl() const;
 
  private:
-  void run(const detail::Extent& extent, detail::ArgList args) const;
-  Event runAsync(const detail::Extent& extent, detail::ArgList args) const;
+  void run(const detail::RangeRequest& request, detail::ArgList args) const;
+  Event runAsync(const detail::RangeRequest& request, detail::ArgList args) const;
 
-  std::shared_ptr<detail::Lane> lane_;
+  std::shared_ptr<detail::QueueState> queue_;
   std::shared_ptr<detail::KernelState> state_;
 };
 
 }  // namespace clrun
+
+#ifdef CLRUN_DEFINITIONS
+#include "impl/kernel.hpp"
+#endif

@@ -4,18 +4,22 @@
 #include <string>
 #include <vector>
 
+#include "build_options.hpp"
 #include "kernel.hpp"
 
 namespace clrun {
-namespace detail {
+namespace CLRUN_DETAIL {
 struct ProgramState;
 }
 
 /// A built program, tied to the queue of the Context that loaded it. Cheap to copy.
+///
+///     const clrun::Program program = clrun::Context().loadProgram("add.cl");
+///     program.kernel("add")(0, a, b, c);
 class Program {
  public:
-  Program(std::shared_ptr<detail::Lane> lane, std::shared_ptr<detail::ProgramState> state)
-      : lane_(std::move(lane)), state_(std::move(state)) {}
+  Program(std::shared_ptr<detail::QueueState> queue, std::shared_ptr<detail::ProgramState> state)
+      : queue_(std::move(queue)), state_(std::move(state)) {}
   // No moves: a Program is never left empty.
   Program(const Program&) = default;
   Program& operator=(const Program&) = default;
@@ -27,15 +31,25 @@ class Program {
   Kernel kernel(std::string_view name) const;
 
   /// The same program on another queue of the same context.
-  Program on(const detail::ContextBase& queue) const;
+  Program on(const Context& queue) const;
 
   cl::Program cl() const;
-  detail::ProgramState& internal() const { return *state_; }
-  const std::shared_ptr<detail::Lane>& internalLane() const { return lane_; }
+  const std::shared_ptr<detail::ProgramState>& internal() const { return state_; }
+  const std::shared_ptr<detail::QueueState>& internalQueue() const { return queue_; }
 
  private:
-  std::shared_ptr<detail::Lane> lane_;
+  std::shared_ptr<detail::QueueState> queue_;
   std::shared_ptr<detail::ProgramState> state_;
 };
 
+/// CLRUN_CACHE_DIR, else "clrun" in the user's cache folder. Empty if there is none.
+std::filesystem::path cacheDirectory();
+
+/// Removes every entry of the disk cache.
+void clearCache();
+
 }  // namespace clrun
+
+#ifdef CLRUN_DEFINITIONS
+#include "impl/program.hpp"
+#endif

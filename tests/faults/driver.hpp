@@ -3,7 +3,7 @@
 // A driver that stands in front of the real one, and misbehaves on request. A program that links it gets
 // its cl* functions in place of the ICD loader's.
 
-#include <clrun/core/opencl.hpp>
+#include <clrun/detail/core/opencl.hpp>
 #include <string>
 
 namespace fault {
@@ -26,6 +26,8 @@ struct Settings {
   bool waitsForFlush = false;  // nothing starts until its queue is flushed
   bool refusesBinaries = false;
   std::size_t memoryLimit = SIZE_MAX;
+  // In place of the time that a kernel took, in nanoseconds, by the width of its block.
+  cl_ulong (*kernelTime)(std::size_t block) = nullptr;
 };
 
 Settings& settings();
@@ -46,6 +48,10 @@ class Scope {
 void failOnce(long skipped, cl_int status, const std::string& name = {});
 // Calls off the plan, and gives the function that failed; empty if none did.
 std::string endPlan();
+
+// Whether the real driver keeps the commands behind a failed user event from running.
+bool stopsAtFailedEvents();
+long failedUserEvents();
 
 long callsOf(const std::string& name);
 // References held to OpenCL objects, plus open mappings and SVM blocks.

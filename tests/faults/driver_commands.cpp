@@ -1,9 +1,12 @@
 // The fault driver's queues: commands, flushes and waits.
 
-#include <clrun/core/host_array.hpp>
+#include <algorithm>
+#include <clrun/detail/core/bytes.hpp>
 #include <list>
 #include <map>
 #include <mutex>
+#include <set>
+#include <vector>
 
 #include "forward.hpp"
 
@@ -19,6 +22,14 @@ struct Traffic {
   std::mutex mutex;
   std::map<cl_command_queue, cl_event> gates;  // what each unflushed queue waits for
   std::list<Transfer> transfers;
+  struct Hold {
+    cl_command_queue queue;
+    std::vector<cl_event> behind;
+  };
+  std::map<cl_event, Hold> holds;  // the commands that wait for each open user event
+  std::set<cl_event> failed;
+  long failedUserEvents = 0;
+  std::map<cl_event, cl_ulong> kernelTimes;
 };
 
 Traffic& traffic() {
@@ -69,6 +80,9 @@ cl_int enqueue(const char* name, const Command& command, Args... args) {
   if (status != CL_SUCCESS) return status;
   if (command.event != nullptr) clRetainEvent(*command.event = made);
   const std::lock_guard lock(traffic().mutex);
+  for (auto& [userEvent, hold] : traffic().holds) {
+    if (hold.queue == command.queue) REAL(clRetainEvent)(hold.behind.emplace_back(made));
+  }
   if (command.host != nullptr) {
     forgetEndedTransfers();
     traffic().transfers.push_back({command.host, command.bytes, made});
@@ -86,6 +100,11 @@ bool isTransferring(const void* host, std::size_t bytes) {
   return std::any_of(traffic().transfers.begin(), traffic().transfers.end(), [&](const auto& transfer) {
     return clrun::detail::overlap(host, bytes, transfer.host, transfer.bytes);
   });
+}
+
+long failedUserEvents() {
+  const std::lock_guard lock(traffic().mutex);
+  return traffic().failedUserEvents;
 }
 
 #define WAITS cl_uint count, const cl_event *waits, cl_event *event
@@ -111,12 +130,23 @@ cl_int clWaitForEvents(cl_uint count, const cl_event* events) {
     REAL(clGetEventInfo)(events[i], CL_EVENT_COMMAND_QUEUE, sizeof(void*), &queue, nullptr);
     openGate(queue);
   }
-  return REAL(clWaitForEvents)(count, events);
+  const cl_int status = REAL(clWaitForEvents)(count, events);
+  const std::lock_guard lock(traffic().mutex);
+  return traffic().failed.count(*events) != 0 ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : status;
 }
 
-// PoCL 3.1 aborts on a failed user event. It never gets one unless it poses as a discrete GPU.
-cl_int clSetUserEventStatus(cl_event event, cl_int /*status*/) {
-  return FORWARD(clSetUserEventStatus, event, CL_COMPLETE);
+// Older releases of PoCL abort on a failed user event. There the commands behind it still run, but fail.
+cl_int clSetUserEventStatus(cl_event event, cl_int status) {
+  if (const cl_int failure = plannedFailure(__func__)) return failure;
+  {
+    const std::lock_guard lock(traffic().mutex);
+    traffic().failedUserEvents += status < 0 ? 1 : 0;
+    for (cl_event behind : traffic().holds[event].behind) {
+      if (status >= 0 || !traffic().failed.insert(behind).second) REAL(clReleaseEvent)(behind);
+    }
+    traffic().holds.erase(event);
+  }
+  return REAL(clSetUserEventStatus)(event, stopsAtFailedEvents() ? status : CL_COMPLETE);
 }
 
 cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, WAITS) {
@@ -124,13 +154,35 @@ cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, WAITS) {
 }
 
 cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, WAITS) {
+  cl_command_type type = 0;
+  cl_int state = CL_COMPLETE;
+  if (count == 1) {
+    REAL(clGetEventInfo)(*waits, CL_EVENT_COMMAND_TYPE, sizeof type, &type, nullptr);
+    REAL(clGetEventInfo)(*waits, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+  }
+  if (type == CL_COMMAND_USER && state > CL_COMPLETE) {
+    const std::lock_guard lock(traffic().mutex);
+    traffic().holds[*waits].queue = queue;
+  }
   return enqueue<decltype(clEnqueueBarrierWithWaitList)>(__func__, {queue, event}, count, waits);
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                               const size_t* offset, const size_t* size, const size_t* block, WAITS) {
-  return enqueue<decltype(clEnqueueNDRangeKernel)>(__func__, {queue, event}, kernel, dimensions, offset, size,
-                                                   block, count, waits);
+  const cl_int status = enqueue<decltype(clEnqueueNDRangeKernel)>(
+      __func__, {queue, event}, kernel, dimensions, offset, size, block, count, waits);
+  const std::lock_guard lock(traffic().mutex);
+  if (status == CL_SUCCESS && event != nullptr && settings().kernelTime != nullptr)
+    traffic().kernelTimes[*event] = settings().kernelTime(*block);
+  return status;
+}
+
+cl_int clGetEventProfilingInfo(cl_event event, cl_uint name, size_t room, void* value, size_t* needed) {
+  const cl_int status = FORWARD(clGetEventProfilingInfo, event, name, room, value, needed);
+  const std::lock_guard lock(traffic().mutex);
+  if (status == CL_SUCCESS && settings().kernelTime != nullptr)
+    *static_cast<cl_ulong*>(value) = name == CL_PROFILING_COMMAND_END ? traffic().kernelTimes[event] : 0;
+  return status;
 }
 
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,

@@ -72,6 +72,12 @@ std::string realText(cl_device_id device, cl_device_info name) {
 
 }  // namespace
 
+bool stopsAtFailedEvents() {
+  cl_device_id device = nullptr;
+  REAL(clGetDeviceIDs)(poclPlatform(), CL_DEVICE_TYPE_ALL, 1, &device, nullptr);
+  return std::stoi(realText(device, CL_DRIVER_VERSION)) >= 7;
+}
+
 bool isExtraGpu(cl_device_id device) { return gpuIndex(device) >= 0; }
 
 cl_device_id realDevice(cl_device_id device) {

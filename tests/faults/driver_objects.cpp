@@ -73,7 +73,6 @@ FORWARD_INFO(Sampler, cl_sampler)
 FORWARD_INFO(Program, cl_program)
 FORWARD_INFO(Kernel, cl_kernel)
 FORWARD_INFO(Event, cl_event)
-FORWARD_INFO(EventProfiling, cl_event)
 
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
                                       cl_command_queue_properties properties, cl_int* status) {

@@ -44,6 +44,12 @@ inline void failEachCall(bool discreteGpu, std::size_t size, const Flow& flow) {
       failed = fault::endPlan();
       CAPTURE(call, failed, status, message, discreteGpu);
       REQUIRE(right);
+      // What was tried, and the driver's own word for why it failed.
+      if (message != "nothing was thrown") {
+        // clSVMAlloc alone gives no status.
+        REQUIRE(has(message, failed == "clSVMAlloc" ? "ALLOCATION_FAILURE" : clrun::statusName(status)));
+        REQUIRE((has(message, "could not ") || has(message, "was refused by the driver")));
+      }
       REQUIRE_FALSE(fault::isTransferring(stage.x.data(), size * sizeof(float)));
       REQUIRE_FALSE(fault::isTransferring(stage.y.data(), size * sizeof(float)));
       REQUIRE(attempt());

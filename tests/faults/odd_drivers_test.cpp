@@ -1,4 +1,4 @@
-#include <clrun/core/system.hpp>
+#include <clrun/detail/core/system.hpp>
 #include <random>
 #include <thread>
 

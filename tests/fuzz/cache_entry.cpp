@@ -1,5 +1,5 @@
-#include <clrun/program/cache_entry.hpp>
-#include <clrun/program/cache_impl.hpp>
+#include <clrun/detail/program/cache_entry.hpp>
+#include <clrun/detail/program/disk_cache.hpp>
 
 #include "fuzz.hpp"
 

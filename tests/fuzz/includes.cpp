@@ -1,4 +1,4 @@
-#include <clrun/program/includes.hpp>
+#include <clrun/detail/source/includes.hpp>
 
 #include "fuzz.hpp"
 

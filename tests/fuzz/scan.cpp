@@ -1,4 +1,4 @@
-#include <clrun/program/scan.hpp>
+#include <clrun/detail/source/scan.hpp>
 
 #include "fuzz.hpp"
 

@@ -1,4 +1,4 @@
-#include <clrun/device/query.hpp>
+#include <clrun/device_query.hpp>
 
 #include "fuzz.hpp"
 

@@ -1,4 +1,4 @@
-#include <clrun/program/kernel_type.hpp>
+#include <clrun/detail/source/kernel_type.hpp>
 
 #include "fuzz.hpp"
 

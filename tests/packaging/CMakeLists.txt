@@ -1,4 +1,4 @@
-foreach(way IN ITEMS subdirectory fetch installed pkg_config deb tarball single_header embedding missing_header)
+foreach(way IN ITEMS subdirectory fetch installed pkg_config deb tarball single_header embedding plugin missing_header)
   add_test(NAME packaging.${way} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/try.sh" ${way})
   set_tests_properties(packaging.${way} PROPERTIES LABELS packaging ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};${test_environment}")
 endforeach()
@@ -20,6 +20,7 @@ add_settings_test(later_200 ${target}=200 CL_HPP_ENABLE_EXCEPTIONS)
 add_settings_test(later_default)
 
 # Not built by default: listed so that the linters know how to compile them.
-add_library(packaging_sources OBJECT EXCLUDE_FROM_ALL simple/main.cpp app/main.cpp app/second.cpp app/shared.cpp)
+add_library(packaging_sources OBJECT EXCLUDE_FROM_ALL simple/main.cpp app/main.cpp app/second.cpp app/shared.cpp
+  plugin/host.cpp plugin/plugin.cpp)
 target_link_libraries(packaging_sources PRIVATE clrun::compiled)
 set_target_properties(packaging_sources PROPERTIES UNITY_BUILD OFF)

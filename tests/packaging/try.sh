@@ -94,6 +94,16 @@ single_header)
   by_hand -Ione -Wall -Wextra -Werror -lOpenCL -pthread
   ;;
 embedding) embedding ;;
+plugin)
+  cp -r source/include other
+  sed -i 's/define CLRUN_VERSION_PATCH .*/&1/' other/clrun/detail/core/config.hpp
+  sed -i -E 's/^(struct ContextState|class QueueState|class PendingCall) \{/& char added[200] = {};/' other/clrun/detail/*/*.hpp
+  
+  [[ $(grep -r 'char added' other | wc -l) == 3 ]]
+  "$CXX" -std=c++17 -shared -fPIC -fvisibility=hidden -Iother "$here/plugin/plugin.cpp" -o libplugin.so
+  "$CXX" -std=c++17 -rdynamic -Isource/include "$here/plugin/host.cpp" ./libplugin.so -o host -lOpenCL -pthread
+  ./host
+  ;;
 missing_header)
   configure_source -DCMAKE_FIND_ROOT_PATH="$work" -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY &>log && exit 1
   grep opencl-clhpp-headers log

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <functional>
+#include <utility>
+
+#include "detail/arg/describe.hpp"
+#include "span.hpp"
+
+namespace clrun {
+
+/// Specialise this to make your own type an argument. `get` returns anything that is one already:
+///
+///     template <> struct clrun::ArgTraits<Matrix> {
+///       template <class M> static auto get(M& m) { return clrun::span(m.cells(), m.rows * m.columns); }
+///     };
+template <class T, class Enable>
+struct ArgTraits {};
+
+template <class T>
+struct ArgTraits<std::reference_wrapper<T>> {
+  static T& get(std::reference_wrapper<T> reference) { return reference; }
+};
+
+/// Any one argument, for lists built at run time. It copies values, owns temporary containers and shares
+/// buffers; it refers only to lvalue arrays and to views.
+///
+///     std::vector<clrun::Arg> args{2.5f, x, clrun::out(y)};
+///     kernel(0, args);
+class Arg {
+ public:
+  template <class T, std::enable_if_t<!std::is_same_v<detail::Plain<T>, Arg> &&
+                                          !std::is_same_v<detail::Plain<T>, std::vector<Arg>>,
+                                      int> = 0>
+  Arg(T&& value)  // NOLINT(bugprone-forwarding-reference-overload)
+      : data_(detail::describeArg<detail::ArgLifetime::Indefinitely>(std::forward<T>(value))) {}
+  Arg(std::in_place_t, detail::ArgData data) : data_(std::move(data)) {}
+
+  const detail::ArgData& internal() const { return data_; }
+  const detail::ArgData& internalAsArray() const { return asArray_ ? *asArray_ : data_; }
+
+ private:
+  template <class T>
+  friend Arg unchecked(T&& value);
+
+  detail::ArgData data_;
+  std::shared_ptr<const detail::ArgData> asArray_;  // of unchecked(variable), should a tag follow
+};
+
+namespace CLRUN_DETAIL {
+
+template <class T>
+Arg tagged(T&& array, Access access) {
+  ArgData arg = describeArg<ArgLifetime::AsArray>(std::forward<T>(array));
+  arg.access = access;
+  return {std::in_place, std::move(arg)};
+}
+
+}  // namespace CLRUN_DETAIL
+
+/// Sent to the device and not read back. The host's data stays as it is, whatever the kernel does.
+/// On a single variable, this tag and the next two make an array of one.
+template <class T>
+Arg in(T&& array) {
+  return detail::tagged(std::forward<T>(array), detail::Access::In);
+}
+
+/// Read back and not sent. Elements that the kernel does not write are unspecified.
+template <class T>
+Arg out(T&& array) {
+  return detail::tagged(std::forward<T>(array), detail::Access::Out);
+}
+
+/// Sent and read back.
+template <class T>
+Arg inout(T&& array) {
+  return detail::tagged(std::forward<T>(array), detail::Access::InOut);
+}
+
+/// Scratch memory of `count` elements per work-group, for a local pointer.
+template <class T>
+Arg local(Count count) {
+  detail::ArgData arg;
+  arg.kind = detail::ArgKind::Local;
+  arg.element = detail::elementOf<T>();
+  arg.bytes = detail::bytesOf(count.get("the size of local memory"), sizeof(T));
+  return {std::in_place, std::move(arg)};
+}
+
+/// Skips the type check: the kernel gets the bytes as they are. A number of another size is cast, and a
+/// struct of another size is cut or padded with zeros.
+template <class T>
+Arg unchecked(T&& value) {
+  using detail::ArgLifetime;
+  Arg arg(std::forward<T>(value));
+  arg.data_.unchecked = true;
+  if constexpr (std::is_trivially_copyable_v<detail::Plain<T>> && !detail::kIsHostArray<T>) {
+    // NOLINTNEXTLINE(bugprone-use-after-move): moving such a value copies it
+    detail::ArgData asArray = detail::describeArg<ArgLifetime::AsArray>(std::forward<T>(value));
+    asArray.unchecked = true;
+    arg.asArray_ = std::make_shared<detail::ArgData>(std::move(asArray));
+  }
+  return arg;
+}
+
+}  // namespace clrun
+
+#ifdef CLRUN_DEFINITIONS
+#include "impl/arg.hpp"
+#endif

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "detail/core/element.hpp"
+
+namespace clrun {
+namespace CLRUN_DETAIL {
+
+// Source text for exactly this value and type.
+std::string floatLiteral(double value, bool single);
+std::string integerLiteral(std::uint64_t bits, bool negative, Scalar type);
+
+struct Define {
+  std::string name, value;
+};
+
+struct BuildSettings {
+  std::vector<Define> defines;
+  std::vector<std::filesystem::path> includeDirs;
+  std::string flags;
+  bool cache = true;
+};
+
+}  // namespace CLRUN_DETAIL
+
+/// How a program is compiled.
+///
+///     context.loadProgram("blur.cl", clrun::BuildOptions{}.define("RADIUS", 3).flag("-cl-mad-enable"));
+class BuildOptions {
+ public:
+  /// Defines a macro as source text, such as a type's name or an expression.
+  BuildOptions& define(std::string_view name, std::string_view text = "1");
+
+  /// Defines a macro as a number of exactly this value and type. A bool becomes 1 or 0.
+  template <class T, std::enable_if_t<std::is_arithmetic_v<T> || std::is_enum_v<T>, int> = 0>
+  BuildOptions& define(std::string_view name, T value) {
+    if constexpr (std::is_enum_v<T>) {
+      return define(name, static_cast<std::underlying_type_t<T>>(value));
+    } else if constexpr (std::is_floating_point_v<T>) {
+      return define(name, detail::floatLiteral(static_cast<double>(value), sizeof(T) <= sizeof(float)));
+    } else {
+      const bool negative = std::is_signed_v<T> && static_cast<std::int64_t>(value) < 0;
+      return define(name, detail::integerLiteral(static_cast<std::uint64_t>(value), negative,
+                                                 detail::elementOf<T>().base));
+    }
+  }
+
+  /// Adds a folder to search for #include files.
+  BuildOptions& includeDir(const std::filesystem::path& folder) {
+    settings_.includeDirs.push_back(folder);
+    return *this;
+  }
+
+  /// Adds compiler flags, separated by spaces; double quotes keep a space inside one.
+  BuildOptions& flag(std::string_view flags);
+
+  /// False keeps this program out of the disk cache.
+  BuildOptions& cache(bool use) {
+    settings_.cache = use;
+    return *this;
+  }
+
+  const detail::BuildSettings& internal() const { return settings_; }
+
+ private:
+  detail::BuildSettings settings_;
+};
+
+}  // namespace clrun
+
+#ifdef CLRUN_DEFINITIONS
+#include "impl/build_options.hpp"
+#endif

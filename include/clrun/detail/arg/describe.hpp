@@ -1,0 +1,198 @@
+#pragma once
+
+// The describe step: the only part of a launch that depends on the arguments' C++ types.
+
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "arg_data.hpp"
+
+namespace clrun {
+
+class Arg;
+class GPU_Buffer;
+template <class T, class Enable = void>
+struct ArgTraits;
+
+namespace CLRUN_DETAIL {
+
+class ImageBase;
+template <class T, bool kSvm>
+class ContextVector;
+
+// Completes the asynchronous calls that are still to write this variable.
+void awaitWriters(const void* variable, std::size_t bytes);
+
+template <class T, class = void>
+inline constexpr bool kHasTraits = false;
+template <class T>
+inline constexpr bool kHasTraits<T, std::void_t<decltype(ArgTraits<Plain<T>>::get(std::declval<T&>()))>> =
+    true;
+
+template <class T>
+inline constexpr bool kIsBoolVector = false;
+template <class Allocator>
+inline constexpr bool kIsBoolVector<std::vector<bool, Allocator>> = true;
+template <bool kSvm>
+inline constexpr bool kIsBoolVector<ContextVector<bool, kSvm>> = true;
+
+template <class T>
+inline constexpr bool kIsSvmVector = false;
+template <class T>
+inline constexpr bool kIsSvmVector<ContextVector<T, true>> = true;
+
+template <class T, class = void>
+inline constexpr bool kHasAllocator = false;
+template <class T>
+inline constexpr bool kHasAllocator<T, std::void_t<typename T::allocator_type>> = true;
+
+template <class T, class = void>
+inline constexpr bool kIsValarray = false;
+template <class T>
+inline constexpr bool kIsValarray<T, std::void_t<decltype(std::declval<T&>().cshift(0))>> = true;
+
+// Anything else may be a view, and reading back into an owner costs only time.
+template <class T>
+inline constexpr bool kOwnsItsData = kHasAllocator<T> || kIsValarray<T>;
+
+// How long the described argument must stay valid, and what a lone variable stands for.
+enum class ArgLifetime : std::uint8_t {
+  ForTheCall,
+  Indefinitely,
+  AsArray,  // indefinitely, and a variable is an array of one
+};
+
+template <ArgLifetime kLifetime, class T>
+auto& keepFor(T&& value, std::shared_ptr<const void>& owner) {
+  if constexpr (kLifetime == ArgLifetime::ForTheCall) {
+    return value;
+  } else {
+    return keep(std::forward<T>(value), owner);
+  }
+}
+
+template <ArgLifetime kLifetime, class T>
+void describeArray(T&& value, ArgData& arg) {
+  auto& array = keepFor<kLifetime>(std::forward<T>(value), arg.owner);
+  using Array = std::remove_reference_t<decltype(array)>;
+  static_assert(!std::is_pointer_v<ItemOf<Array>> || kIsSvmVector<Plain<T>>,
+                "clrun: host pointers mean nothing on the device; pass indices, or use an SvmVector");
+  const HostArray view = viewOf(array);
+  arg.kind = ArgKind::Array;
+  arg.data = view.data;
+  arg.bytes = view.bytes;
+  arg.element = view.element;
+  arg.isConst = std::is_const_v<std::remove_all_extents_t<ItemOf<Array>>>;
+  arg.isFixedSize = view.data == static_cast<const void*>(std::addressof(array));
+  arg.isSvm = kIsSvmVector<Plain<T>>;
+  arg.isTemporary = !std::is_lvalue_reference_v<T> && (arg.isFixedSize || kOwnsItsData<Plain<T>>);
+  arg.itemBytes = sizeof(ItemOf<Array>);  // NOLINT(bugprone-sizeof-expression): it may be an SVM pointer
+}
+
+template <ArgLifetime kLifetime, class T>
+void describeValue(T&& value, ArgData& arg) {
+  using Value = Plain<T>;
+  constexpr Element kElement = elementOf<Value>();
+  arg.element = kElement;
+  arg.bytes = sizeof(Value);
+  if constexpr (kLifetime != ArgLifetime::AsArray && std::is_lvalue_reference_v<T>) {
+    awaitWriters(const_cast<const Value*>(std::addressof(value)), sizeof(Value));
+  }
+  if constexpr (kLifetime == ArgLifetime::AsArray) {
+    arg.kind = ArgKind::Array;
+    arg.data = const_cast<Value*>(std::addressof(keep(std::forward<T>(value), arg.owner)));
+    arg.isSingle = true;
+    arg.isConst = std::is_const_v<std::remove_reference_t<T>>;
+    arg.isTemporary = !std::is_lvalue_reference_v<T>;
+  } else if constexpr ((std::is_arithmetic_v<Value> ||
+                        std::is_enum_v<Value>)&&(sizeof(Value) <= 8 || std::is_floating_point_v<Value>)) {
+    arg.kind = ArgKind::Number;
+    arg.number = Number::of<Value>(value);
+  } else if constexpr (kLifetime == ArgLifetime::ForTheCall) {
+    arg.kind = ArgKind::Struct;
+    arg.data = const_cast<Value*>(std::addressof(value));
+  } else {
+    arg.kind = ArgKind::Struct;
+    arg.data = &keep(Value(value), arg.owner);
+  }
+}
+
+template <ArgLifetime kLifetime, class Handle>
+void describeHandle(const Handle& handle, ArgKind kind, ArgData& arg) {
+  arg.kind = handle() != nullptr ? kind : ArgKind::Null;
+  arg.data = handle();
+  if constexpr (kLifetime != ArgLifetime::ForTheCall) arg.owner = std::make_shared<Handle>(handle);
+}
+
+template <ArgLifetime kLifetime, class T>
+ArgData describeArg(T&& value) {
+  using Value = Plain<T>;
+  ArgData arg;
+  if constexpr (std::is_same_v<Value, Arg>) {
+    arg = kLifetime == ArgLifetime::AsArray ? value.internalAsArray() : value.internal();
+  } else if constexpr (kHasTraits<T>) {
+    std::shared_ptr<const void> whole;
+    constexpr ArgLifetime kInner =
+        kLifetime == ArgLifetime::ForTheCall ? ArgLifetime::Indefinitely : kLifetime;
+    arg = describeArg<kInner>(ArgTraits<Value>::get(keepFor<kLifetime>(std::forward<T>(value), whole)));
+    if (whole) arg.owner = std::make_shared<std::array<decltype(whole), 2>>(std::array{arg.owner, whole});
+  } else if constexpr (std::is_base_of_v<GPU_Buffer, Value>) {
+    arg.data = const_cast<void*>(static_cast<const void*>(value.internal().get()));
+    arg.kind = arg.data != nullptr ? ArgKind::Buffer : ArgKind::Null;
+    arg.isConst = std::is_const_v<std::remove_reference_t<T>>;
+    if constexpr (kLifetime != ArgLifetime::ForTheCall) arg.owner = value.internal();
+  } else if constexpr (std::is_base_of_v<ImageBase, Value>) {
+    describeHandle<kLifetime, cl::Memory>(value.internal(), ArgKind::ClMemory, arg);
+  } else if constexpr (std::is_base_of_v<cl::Memory, Value>) {
+    describeHandle<kLifetime, cl::Memory>(value, ArgKind::ClMemory, arg);
+  } else if constexpr (std::is_same_v<Value, cl::Sampler>) {
+    describeHandle<kLifetime>(value, ArgKind::Sampler, arg);
+  } else if constexpr (std::is_same_v<Value, cl::LocalSpaceArg>) {
+    arg.kind = ArgKind::Local;
+    arg.bytes = value.size_;
+    arg.unchecked = true;
+  } else if constexpr (std::is_null_pointer_v<Value>) {
+    arg.kind = ArgKind::Null;
+  } else if constexpr (std::is_pointer_v<Value>) {
+    static_assert(!std::is_pointer_v<Value>,
+                  "clrun: a bare pointer has no length; pass clrun::span(pointer, count)");
+  } else if constexpr (kIsBoolVector<Value>) {
+    static_assert(!kIsBoolVector<Value>,
+                  "clrun: std::vector<bool> packs its bits; use std::vector<std::uint8_t>");
+  } else if constexpr (kIsHostArray<T>) {
+    describeArray<kLifetime>(std::forward<T>(value), arg);
+  } else if constexpr (std::is_trivially_copyable_v<Value>) {
+    describeValue<kLifetime>(std::forward<T>(value), arg);
+  } else {
+    static_assert(
+        std::is_trivially_copyable_v<Value>,
+        "clrun: this type is not trivially copyable; pass its data, or specialise clrun::ArgTraits for it");
+  }
+  return arg;
+}
+
+// A call's arguments, described on the stack.
+template <std::size_t kCount>
+struct ArgArray {
+  std::array<ArgData, kCount> args;
+  operator ArgList() const { return {args.data(), kCount}; }
+};
+
+struct ArgVector {
+  explicit ArgVector(const std::vector<Arg>& list);
+  std::vector<ArgData> args;
+  operator ArgList() const { return {args.data(), args.size()}; }
+};
+
+template <ArgLifetime kLifetime, class... Args>
+auto describeAll(Args&&... args) {
+  if constexpr (sizeof...(Args) == 1 && (std::is_same_v<Plain<Args>, std::vector<Arg>> && ...)) {
+    return ArgVector(args...);
+  } else {
+    return ArgArray<sizeof...(Args)>{{describeArg<kLifetime>(std::forward<Args>(args))...}};
+  }
+}
+
+}  // namespace CLRUN_DETAIL
+}  // namespace clrun

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "../transfer/queue_state.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// Part of a buffer that is not itself a sub-buffer.
+struct Region {
+  cl_mem root = nullptr;
+  std::size_t offset = 0, bytes = 0;
+};
+
+inline Region regionOf(cl_mem buffer) {
+  auto* parent = info<cl_mem>(clGetMemObjectInfo, buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
+  return {parent != nullptr ? parent : buffer, info<std::size_t>(clGetMemObjectInfo, buffer, CL_MEM_OFFSET),
+          info<std::size_t>(clGetMemObjectInfo, buffer, CL_MEM_SIZE)};
+}
+
+inline cl::Buffer subBuffer(const Region& region) {
+  const cl_buffer_region part{region.offset, region.bytes};
+  cl_int status = CL_SUCCESS;
+  cl::Buffer buffer(clCreateSubBuffer(region.root, 0, CL_BUFFER_CREATE_TYPE_REGION, &part, &status));
+  checkStatus(status, "create a sub-buffer");
+  return buffer;
+}
+
+inline void copyRegion(QueueState& queue, const Region& from, cl_mem to, std::size_t offset) {
+  queue.submit("copy a buffer", [&](cl_command_queue queue, cl_event* event) {
+    return clEnqueueCopyBuffer(queue, from.root, to, from.offset, offset, from.bytes, 0, nullptr, event);
+  });
+}
+
+inline void fillRegion(QueueState& queue, const Region& region, const void* pattern,
+                       std::size_t patternBytes) {
+  if (region.bytes == 0) return;
+  queue.submit("fill a buffer", [&](cl_command_queue queue, cl_event* event) {
+    return clEnqueueFillBuffer(queue, region.root, pattern, patternBytes, region.offset, region.bytes, 0,
+                               nullptr, event);
+  });
+}
+
+}  // namespace clrun::CLRUN_DETAIL

@@ -1,0 +1,99 @@
+#pragma once
+
+// The vocabulary in which host and kernel types are compared.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include <type_traits>
+#include <utility>
+
+#include "config.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+enum class Scalar : std::uint8_t {
+  Struct,
+  Boolean,
+  Char,
+  UChar,
+  Short,
+  UShort,
+  Int,
+  UInt,
+  Long,
+  ULong,
+  Half,
+  Float,
+  Double
+};
+constexpr int kScalarCount = 13;
+
+// A scalar, a group of scalars (a vector, a complex number, a row), or a struct.
+struct Element {
+  Scalar base = Scalar::Struct;
+  bool isEnum = false;
+  std::size_t size = 0;  // 0 where nothing is known
+};
+
+// A parameter's type on the device: the value's, or what the pointer points to.
+struct KernelType {
+  Element element;         // of size 0 for void and for types that could not be resolved
+  std::size_t repeat = 1;  // 6 for a pointer to an array of six
+  std::size_t alignment = 0;
+  bool isVector3 = false;
+
+  bool known() const { return element.size != 0; }
+  std::size_t size() const { return element.size * repeat; }
+};
+
+// PartOf<T>::Type is what T is a group of; void if it is not a group.
+template <class T, class = void>
+struct PartOf {
+  using Type = void;
+};
+template <class T, std::size_t N>
+struct PartOf<T[N]> {
+  using Type = T;
+};
+template <class T, std::size_t N>
+struct PartOf<std::array<T, N>> {
+  using Type = T;
+};
+template <class T>  // cl_float4 and kin
+struct PartOf<
+    T, std::enable_if_t<std::is_union_v<T> && std::is_array_v<decltype(T::s)> && sizeof(T::s) == sizeof(T)>> {
+  using Type = std::remove_extent_t<decltype(T::s)>;
+};
+template <class T>  // std::complex, without the cost of its header
+struct PartOf<T, std::enable_if_t<sizeof(std::declval<T&>().imag()) * 2 == sizeof(T),
+                                  std::void_t<typename T::value_type>>> {
+  using Type = typename T::value_type;
+};
+
+template <class Qualified>
+constexpr Element elementOf() {
+  using T = std::remove_cv_t<Qualified>;
+  if constexpr (std::is_enum_v<T>) {
+    return {elementOf<std::underlying_type_t<T>>().base, true, sizeof(T)};
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return {Scalar::Boolean, false, sizeof(T)};
+  } else if constexpr (std::is_integral_v<T> && sizeof(T) <= 8) {
+    constexpr int kRank = sizeof(T) == 8 ? 3 : sizeof(T) / 2;
+    return {static_cast<Scalar>(static_cast<int>(Scalar::Char) + 2 * kRank + std::is_unsigned_v<T>), false,
+            sizeof(T)};
+  } else if constexpr (std::is_floating_point_v<T> && sizeof(T) <= 8) {
+    return {sizeof(T) == 2   ? Scalar::Half
+            : sizeof(T) == 4 ? Scalar::Float
+                             : Scalar::Double,
+            false, sizeof(T)};
+  } else if constexpr (!std::is_void_v<typename PartOf<T>::Type>) {
+    constexpr Element kPart = elementOf<typename PartOf<T>::Type>();
+    return kPart.base == Scalar::Struct ? kPart : Element{kPart.base, kPart.isEnum, sizeof(T)};
+  } else {
+    return {Scalar::Struct, false, sizeof(T)};  // NOLINT(bugprone-sizeof-expression): T may be an SVM pointer
+  }
+}
+
+}  // namespace clrun::CLRUN_DETAIL

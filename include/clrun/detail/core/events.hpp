@@ -1,0 +1,28 @@
+#pragma once
+
+#include "info.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+inline void waitFor(const cl::Event& event) {
+  cl_event handle = event();
+  checkStatus(clWaitForEvents(1, &handle), "finish the device's work");
+}
+
+// Also true of work that failed; waitFor() then throws.
+inline bool hasEnded(const cl::Event& event) {
+  return info<cl_int>(clGetEventInfo, event(), CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_COMPLETE;
+}
+
+// In nanoseconds on the device's clock. `moment` is a CL_PROFILING_COMMAND_* name.
+inline std::uint64_t timeOf(const cl::Event& event, int moment) {
+  return info<cl_ulong>(clGetEventProfilingInfo, event(), moment);
+}
+
+inline std::uint64_t elapsed(std::uint64_t from, std::uint64_t to) { return to > from ? to - from : 0; }
+
+inline std::uint64_t nanosBetween(const cl::Event& first, const cl::Event& last) {
+  return elapsed(timeOf(first, CL_PROFILING_COMMAND_START), timeOf(last, CL_PROFILING_COMMAND_END));
+}
+
+}  // namespace clrun::CLRUN_DETAIL

@@ -1,0 +1,84 @@
+#pragma once
+
+// Recognises contiguous host memory, whatever holds it.
+
+#include <cstring>
+#include <iterator>
+#include <memory>
+#include <type_traits>
+
+#include "../../count.hpp"
+#include "element.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+template <class T>
+using Plain = std::remove_cv_t<std::remove_reference_t<T>>;
+
+template <class Array, class = decltype(std::size(std::declval<Array&>())),
+          class Pointer = decltype(std::data(std::declval<Array&>())),
+          std::enable_if_t<std::is_pointer_v<Pointer>, int> = 0>
+Pointer dataOf(Array& array) {
+  return std::data(array);
+}
+// std::valarray has no data(). It is known by its cshift(), which spares every user its header.
+template <class Array, class = decltype(std::declval<Array&>().cshift(0)),
+          class Pointer = decltype(&std::declval<Array&>()[0])>
+Pointer dataOf(Array& array, int = 0) {
+  return array.size() != 0 ? &array[0] : nullptr;
+}
+
+template <class Array>
+using ItemOf = std::remove_pointer_t<decltype(dataOf(std::declval<Array&>()))>;
+
+template <class T, class = void>
+inline constexpr bool kIsHostArray = false;
+template <class T>
+inline constexpr bool kIsHostArray<T, std::void_t<ItemOf<T>>> = true;
+
+template <class T>
+using IfHostArray = std::enable_if_t<kIsHostArray<T>, int>;
+
+enum class CopyDirection : std::uint8_t { ToDevice, ToHost };
+
+struct HostArray {
+  void* data = nullptr;
+  std::size_t bytes = 0;
+  Element element;
+};
+
+template <class Array>
+HostArray viewOf(Array& array) {
+  using Item = ItemOf<Array>;
+  static_assert(std::is_trivially_copyable_v<Item>,
+                "clrun: array elements must be trivially copyable; flatten nested containers into one array "
+                "of numbers or plain structs, or for a list form pass &output");
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): an Item may be an SVM pointer
+  const std::size_t bytes = bytesOf(Count(std::size(array)).get("an array's size"), sizeof(Item));
+  return {const_cast<void*>(static_cast<const void*>(dataOf(array))), bytes, elementOf<Item>()};
+}
+
+template <class Array>
+HostArray writableViewOf(Array& array) {
+  static_assert(!std::is_const_v<ItemOf<Array>>, "clrun: cannot read into const data; pass a writable array");
+  return viewOf(array);
+}
+
+// An lvalue stays where it is. A temporary moves to the heap, and lives as long as `owner`.
+template <class T>
+auto& keep(T&& value, std::shared_ptr<const void>& owner) {
+  if constexpr (std::is_lvalue_reference_v<T>) {
+    return value;
+  } else if constexpr (std::is_array_v<T>) {
+    auto copy = std::make_shared<std::array<std::remove_cv_t<std::remove_extent_t<T>>, std::extent_v<T>>>();
+    std::memcpy(copy->data(), value, sizeof value);
+    owner = copy;
+    return *copy;
+  } else {
+    auto moved = std::make_shared<T>(std::forward<T>(value));
+    owner = moved;
+    return *moved;
+  }
+}
+
+}  // namespace clrun::CLRUN_DETAIL

@@ -1,0 +1,46 @@
+#pragma once
+
+// How failures are thrown.
+
+#include "../../error.hpp"
+#include "text.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+template <class Failure>
+[[noreturn]] CLRUN_COLD void fail(Message message, cl_int status = CL_INVALID_VALUE) {
+  throw Failure(cat(message), status);
+}
+
+inline bool isOutOfMemory(cl_int status) {
+  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
+         status == CL_OUT_OF_HOST_MEMORY;
+}
+
+[[noreturn]] CLRUN_COLD inline void failDriver(cl_int status, Message attempt) {
+  const char* hint = "";
+  if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE) {
+    hint = "; free some device memory, or work in pieces with clrun::split()";
+  } else if (status == CL_OUT_OF_RESOURCES || status == CL_INVALID_COMMAND_QUEUE || status == -9999 ||
+             status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
+    hint = "; an earlier kernel may have failed: run with CLRUN_DEBUG=1 to find it";
+  }
+  fail<DeviceError>({"could not ", cat(attempt), ": ", statusName(status), hint}, status);
+}
+
+// For clean-up, which has nobody to report to.
+template <class Call>
+void tryTwice(const Call& call) {
+  if (call() != CL_SUCCESS) call();
+}
+
+// The one check of a driver's status. `attempt` completes "could not ...".
+inline void checkStatus(cl_int status, const char* attempt) {
+  if (status != CL_SUCCESS) failDriver(status, {attempt});
+}
+
+inline void checkStatus(cl_int status, Message attempt) {
+  if (status != CL_SUCCESS) failDriver(status, attempt);
+}
+
+}  // namespace clrun::CLRUN_DETAIL

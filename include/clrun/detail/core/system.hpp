@@ -1,0 +1,74 @@
+#pragma once
+
+// What differs between operating systems.
+
+#include <algorithm>
+#include <filesystem>
+#include <thread>
+
+#include "environment.hpp"
+
+#if defined(__APPLE__)
+#include <mach-o/dyld.h>
+#elif defined(__linux__)
+#include <sched.h>
+#elif defined(_WIN32)
+// Declared here because <windows.h> would bring its macros into the user's code.
+struct HINSTANCE__;  // NOLINT(bugprone-reserved-identifier)
+extern "C" __declspec(dllimport) unsigned long __stdcall GetModuleFileNameW(HINSTANCE__*, wchar_t*,
+                                                                            unsigned long);
+#endif
+
+namespace clrun::CLRUN_DETAIL {
+
+namespace fs = std::filesystem;
+
+#ifdef _WIN32
+constexpr char kPathListSeparator = ';';
+#else
+constexpr char kPathListSeparator = ':';
+#endif
+
+// Empty if the system does not say.
+CLRUN_COLD inline fs::path executableFolder() {
+#if defined(_WIN32)
+  std::wstring path(32768, L'\0');
+  path.resize(GetModuleFileNameW(nullptr, path.data(), 32768));
+  return fs::path(path).parent_path();
+#elif defined(__APPLE__)
+  char path[4096] = {};
+  std::uint32_t size = sizeof path;
+  return _NSGetExecutablePath(path, &size) == 0 ? fs::path(path).parent_path() : fs::path();
+#else
+  std::error_code ignored;
+  return fs::read_symlink("/proc/self/exe", ignored).parent_path();
+#endif
+}
+
+// Empty if the user has none.
+CLRUN_COLD inline fs::path userCacheFolder() {
+#if defined(_WIN32)
+  return environment("LOCALAPPDATA");
+#else
+  const std::string home = environment("HOME");
+#if defined(__APPLE__)
+  return home.empty() ? home : home + "/Library/Caches";
+#else
+  const std::string xdg = environment("XDG_CACHE_HOME");
+  if (startsWith(xdg, "/")) return xdg;
+  return home.empty() ? home : home + "/.cache";
+#endif
+#endif
+}
+
+// The cores that this thread may run on, which taskset, MPI binding or a container may have narrowed.
+inline std::size_t availableCores() {
+#if defined(__linux__) && defined(CPU_COUNT)
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+    return static_cast<std::size_t>(CPU_COUNT(&allowed));
+#endif
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+}  // namespace clrun::CLRUN_DETAIL

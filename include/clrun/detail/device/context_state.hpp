@@ -1,0 +1,42 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <string>
+
+#include "../diagnostics/debug_notes.hpp"
+#include "../diagnostics/recorder.hpp"
+#include "selection.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// The state that a context's programs, buffers and queues share.
+struct ContextState {
+  CLRUN_COLD explicit ContextState(Selection selection)
+      : device(std::move(selection.device)),
+        handle(std::move(selection.context)),
+        selectionLog(std::move(selection.log)) {}
+
+  bool debugging() const { return debug.load(std::memory_order_relaxed); }
+
+  cl::CommandQueue createQueue(cl_command_queue_properties properties = 0) const {
+    cl_int status = CL_SUCCESS;
+    cl::CommandQueue queue(createQueue12(handle(), device.id, properties, &status));
+    checkStatus(status, {"create a queue on ", device.name});
+    return queue;
+  }
+
+  const DeviceInfo device;
+  const cl::Context handle;
+  const std::string selectionLog;
+  Recorder recorder{device.name};
+  std::atomic<bool> debug{environmentSwitch("CLRUN_DEBUG", false)};
+  DebugNotes notes;
+  Counter buffersMade{0};
+
+  // Those that clrun::sampler() has made, one for each combination of settings.
+  std::mutex samplersMutex;  // guards `samplers`
+  std::map<std::array<cl_uint, 3>, cl::Sampler> samplers;
+};
+
+}  // namespace clrun::CLRUN_DETAIL

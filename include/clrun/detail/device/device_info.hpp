@@ -1,0 +1,98 @@
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <string>
+
+#include "../../device_query.hpp"
+#include "../core/info.hpp"
+#include "quirks.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// What a device says about itself, read once.
+struct DeviceInfo {
+  cl_device_id id = nullptr;
+  cl_platform_id platform = nullptr;
+  DeviceType type = DeviceType::Other;
+  std::string name, vendor, driver, profile, versionText, extensions, platformName, platformVersion;
+  Version version, openClC;
+  std::size_t computeUnits = 0, globalMem = 0, localMem = 0, constantMem = 0, maxAlloc = 0;
+  std::size_t baseAlignment = 1, maxBlock = 1, maxItems = kMaxSize;
+  std::array<std::size_t, 3> maxBlockShape{1, 1, 1};
+  cl_bitfield svm = 0;
+  bool unified = false, images = false, spirv = false;
+  Quirks quirks;
+
+  bool discreteGpu() const { return type == DeviceType::Gpu && !unified; }
+  bool hasExtension(std::string_view wanted) const { return isOneOf(wanted, extensions); }
+};
+
+// A 3.0 device may report "OpenCL C 1.2" and list later versions elsewhere.
+CLRUN_COLD inline Version highestOpenClC(cl_device_id id, Version deviceVersion) {
+  Version highest = Version::parse(infoText(clGetDeviceInfo, id, CL_DEVICE_OPENCL_C_VERSION));
+  if (!deviceVersion.atLeast(3, 0)) return highest;
+  const std::string list = infoBytes(clGetDeviceInfo, id, kDeviceOpenClCAllVersions);
+  constexpr std::size_t kEntryBytes = sizeof(cl_uint) + 64;  // cl_name_version
+  for (std::size_t at = 0; at + kEntryBytes <= list.size(); at += kEntryBytes) {
+    cl_uint packed = 0;
+    std::memcpy(&packed, &list[at], sizeof packed);
+    const Version listed{static_cast<int>(packed >> 22), static_cast<int>(packed >> 12 & 0x3FF)};
+    if (listed.atLeast(highest.major, highest.minor)) highest = listed;
+  }
+  return highest;
+}
+
+CLRUN_COLD inline void readLimits(DeviceInfo& device) {
+  const auto bytes = [&](int name) {
+    return static_cast<std::size_t>(
+        std::min<cl_ulong>(info<cl_ulong>(clGetDeviceInfo, device.id, name), kMaxSize));
+  };
+  const auto number = [&](int name) { return info<cl_uint>(clGetDeviceInfo, device.id, name); };
+  device.computeUnits = number(CL_DEVICE_MAX_COMPUTE_UNITS);
+  device.globalMem = bytes(CL_DEVICE_GLOBAL_MEM_SIZE);
+  device.localMem = bytes(CL_DEVICE_LOCAL_MEM_SIZE);
+  device.constantMem = bytes(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
+  device.maxAlloc = bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  device.baseAlignment = std::max(1U, number(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
+  if (number(CL_DEVICE_ADDRESS_BITS) == 32) device.maxItems = 0xFFFFFFFF;
+  device.unified = number(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  device.images = number(CL_DEVICE_IMAGE_SUPPORT) != 0;
+  device.maxBlock = info<std::size_t>(clGetDeviceInfo, device.id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  const std::string shape = infoBytes(clGetDeviceInfo, device.id, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  std::memcpy(device.maxBlockShape.data(), shape.data(), std::min(shape.size(), sizeof device.maxBlockShape));
+}
+
+CLRUN_COLD inline DeviceInfo readDeviceInfo(cl_device_id id) {
+  const auto text = [&](int name) { return infoText(clGetDeviceInfo, id, name); };
+  DeviceInfo device;
+  device.id = id;
+  device.platform = info<cl_platform_id>(clGetDeviceInfo, id, CL_DEVICE_PLATFORM);
+  device.platformName = infoText(clGetPlatformInfo, device.platform, CL_PLATFORM_NAME);
+  device.platformVersion = infoText(clGetPlatformInfo, device.platform, CL_PLATFORM_VERSION);
+
+  // A simulator claims every type, and runs on the CPU.
+  const auto types = info<cl_device_type>(clGetDeviceInfo, id, CL_DEVICE_TYPE);
+  if ((types & CL_DEVICE_TYPE_ACCELERATOR) != 0) device.type = DeviceType::Accelerator;
+  if ((types & CL_DEVICE_TYPE_GPU) != 0) device.type = DeviceType::Gpu;
+  if ((types & CL_DEVICE_TYPE_CPU) != 0) device.type = DeviceType::Cpu;
+
+  device.name = text(CL_DEVICE_NAME);
+  device.vendor = text(CL_DEVICE_VENDOR);
+  device.driver = text(CL_DRIVER_VERSION);
+
+  device.profile = text(CL_DEVICE_PROFILE);
+  device.extensions = cat({" ", text(CL_DEVICE_EXTENSIONS), " "});
+  device.versionText = text(CL_DEVICE_VERSION);
+  device.quirks =
+      quirksOf(device.platformName, device.versionText, device.driver, device.type == DeviceType::Cpu);
+  device.version = Version::parse(device.versionText);
+  device.openClC = highestOpenClC(id, device.version);
+  readLimits(device);
+  if (device.version.atLeast(2, 0))
+    device.svm = info<cl_bitfield>(clGetDeviceInfo, id, kDeviceSvmCapabilities);
+  if (device.version.atLeast(2, 1)) device.spirv = contains(text(kDeviceIlVersion), "SPIR-V");
+  return device;
+}
+
+}  // namespace clrun::CLRUN_DETAIL

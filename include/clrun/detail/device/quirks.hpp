@@ -1,0 +1,72 @@
+#pragma once
+
+// Every known driver fault and oddity. docs/drivers.md has the drivers that they were seen on.
+//
+// These are avoided on all drivers, so they need no switch:
+// - quotedIncludePath (PoCL 3.1 fails, Oclgrind crashes on a space): the library expands includes itself.
+// - anyValueSize (PoCL takes any size for a struct or typedef): the library checks sizes itself.
+// - argInfoLostInBinary (Intel): the disk cache stores signatures.
+// - requiredBlockIgnored (PoCL fails, Oclgrind uses 1): a launch always names its block.
+// - unalignedHostPointer (PoCL crashes): an array is used in place only if aligned for the kernel's type.
+// - readOnlyIgnored (PoCL): an array is used in place only if the parameter is const or it is read back.
+// - privateCopyOfHostPointer (some unified devices): in-place results are still read back.
+// - blockingReadStallsOthers (NVIDIA, across queues): transfers never block; the library waits on events.
+// - profilingSlowsTransfers (NVIDIA): only work that is being timed goes to a profiling queue.
+// - samplerNotRetained (PoCL-Remote crashes): the context keeps the samplers that it hands out.
+// - failedUserEventAborts (PoCL 3.1): user events are made only to stage for a discrete GPU.
+// - contextDiesBeforeItsQueue (Intel): the library holds the context for as long as any of its objects.
+//
+// This one has no remedy:
+// - mapCountAlwaysZero (Oclgrind): a cl::Buffer that the application has mapped cannot be refused.
+
+#include <cstddef>
+#include <string>
+
+#include "../core/text.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+struct Quirks {
+  // NVIDIA: with -cl-kernel-arg-info, a kernel without parameters fails the whole build.
+  bool argInfoBreaksEmptyKernels = false;
+  // NVIDIA: every kernel takes a byte of local memory that it does not declare, padded for what follows.
+  bool phantomLocalMemory = false;
+  // NVIDIA and Oclgrind ignore #line in their logs, and put this before the line's number in the whole text.
+  std::string_view logPositionPrefix;
+  // PoCL: asking for a program's binary compiles every kernel in it.
+  bool slowBinaries = false;
+  // PoCL: each new block size is compiled anew.
+  bool compilesPerBlockSize = false;
+  // PoCL: a kernel named like a built-in function, such as "step", is reported as "_cl_step".
+  bool prefixesBuiltinNames = false;
+  // PoCL before 7, on a CPU: it can abort if one kernel runs on two queues at once, over a small and a large
+  // range.
+  bool abortsOnConcurrentKernels = false;
+  // PoCL-Remote: it gives a kernel's reqd_work_group_size only in the text of its attributes.
+  bool omitsRequiredBlock = false;
+  // Intel, and assumed of unknown drivers: CL_MEM_USE_HOST_PTR copies unless the memory is page-aligned.
+  bool copiesUnalignedHostMemory = true;
+  // Intel: reading a buffer into its own host memory takes far longer than mapping it. On PoCL it is quicker.
+  bool slowReadInPlace = false;
+};
+
+CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_view deviceVersion,
+                                  std::string_view driverVersion, bool isCpu) {
+  const bool nvidia = contains(platformName, "NVIDIA");
+  const bool pocl = contains(platformName, "Portable Computing Language");
+  Quirks quirks;
+  quirks.argInfoBreaksEmptyKernels = nvidia;
+  quirks.phantomLocalMemory = nvidia;
+  std::size_t release = 0;
+  quirks.abortsOnConcurrentKernels = pocl && isCpu && takeNumber(driverVersion, release) && release < 7;
+  quirks.logPositionPrefix = contains(platformName, "Oclgrind") ? "input.cl:" : "<kernel>:";
+  quirks.omitsRequiredBlock = contains(deviceVersion, "pocl-remote");
+  quirks.slowBinaries = pocl;
+  quirks.prefixesBuiltinNames = pocl;
+  quirks.compilesPerBlockSize = pocl;
+  quirks.copiesUnalignedHostMemory = !pocl;
+  quirks.slowReadInPlace = contains(platformName, "Intel");
+  return quirks;
+}
+
+}  // namespace clrun::CLRUN_DETAIL

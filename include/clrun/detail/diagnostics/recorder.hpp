@@ -1,0 +1,130 @@
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <mutex>
+#include <string>
+
+#include "../../profile.hpp"
+#include "../core/events.hpp"
+#include "trace.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+using Counter = std::atomic<std::uint64_t>;
+
+// The totals of one kernel or one direction of transfer.
+struct Tally {
+  Tally(std::string label, Trace::Track where) : name(std::move(label)), track(where) {}
+
+  void add(std::size_t size) {
+    count.fetch_add(1, std::memory_order_relaxed);
+    bytes.fetch_add(size, std::memory_order_relaxed);
+  }
+  ProfileRow row() const { return {name, count, bytes, std::chrono::nanoseconds(nanos.load())}; }
+
+  const std::string name;
+  const Trace::Track track;
+  Counter count{0}, bytes{0}, nanos{0};
+};
+
+// Counts a context's work always, and times it on request.
+class Recorder {
+ public:
+  CLRUN_COLD explicit Recorder(const std::string& device) : trace_(Trace::instance()) {
+    if (trace_ != nullptr) traceId_ = trace_->addContext(device);
+    setTiming(environmentSwitch("CLRUN_PROFILE", false));
+  }
+
+  Tally toDevice{"to device", Trace::Track::ToDevice};
+  Tally toHost{"to host", Trace::Track::ToHost};
+  Counter allocations{0}, builds{0}, cacheHits{0};
+
+  bool timing() const { return timing_.load(std::memory_order_relaxed); }
+  void setTiming(bool on) {
+    timing_ = on || trace_ != nullptr;
+    if (timing_) everTimed_ = true;
+  }
+
+  CLRUN_COLD Tally& kernel(const std::string& name) {
+    const std::lock_guard lock(mutex_);
+    for (Tally& tally : kernels_) {
+      if (tally.name == name) return tally;
+    }
+    return kernels_.emplace_back(name, Trace::Track::Kernels);
+  }
+
+  CLRUN_COLD void addBuild(const std::string& name, std::uint64_t start, bool cached) {
+    ++builds;
+    if (cached) ++cacheHits;
+    if (trace_ != nullptr) trace_->add(traceId_, Trace::Track::Builds, name, start, hostNanos() - start, 0);
+  }
+
+  void addTime(Tally& tally, std::uint64_t start, std::uint64_t nanos, std::size_t bytes) {
+    tally.nanos += nanos;
+    if (trace_ != nullptr) trace_->add(traceId_, tally.track, tally.name, start, nanos, bytes);
+  }
+
+  // Times a command, enqueued at `enqueued`, once it has run.
+  CLRUN_COLD void watch(Tally& tally, const cl::Event& event, std::uint64_t enqueued, std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    watched_.push_back({&tally, event, enqueued, bytes});
+  }
+
+  // Takes the times of the oldest commands, as far as they have ended. Neither this nor the next ever waits.
+  CLRUN_COLD void collect() {
+    const std::lock_guard lock(mutex_);
+    while (!watched_.empty() && hasEnded(watched_.front().event)) takeTime(watched_.begin());
+  }
+
+  // Also looks past commands that another queue is holding back.
+  CLRUN_COLD void collectAll() {
+    const std::lock_guard lock(mutex_);
+    for (auto command = watched_.begin(); command != watched_.end();) {
+      if (const auto current = command++; hasEnded(current->event)) takeTime(current);
+    }
+  }
+
+  CLRUN_COLD Profile profile() {
+    Profile profile{{}, toDevice.row(), toHost.row(), everTimed_};
+    const std::lock_guard lock(mutex_);
+    for (const Tally& tally : kernels_) {
+      if (tally.count != 0) profile.kernels.push_back(tally.row());
+    }
+    return profile;
+  }
+
+  Stats stats() {
+    Stats stats{0, toDevice.bytes, toHost.bytes, allocations, builds, cacheHits};
+    const std::lock_guard lock(mutex_);
+    for (const Tally& tally : kernels_) stats.launches += tally.count;
+    return stats;
+  }
+
+ private:
+  struct Watched {
+    Tally* tally;
+    cl::Event event;
+    std::uint64_t enqueued;
+    std::size_t bytes;
+  };
+
+  CLRUN_COLD void takeTime(std::list<Watched>::iterator position) {
+    const Watched command = std::move(*position);
+    watched_.erase(position);
+    waitFor(command.event);  // throws if it failed
+    const std::uint64_t delay = elapsed(timeOf(command.event, CL_PROFILING_COMMAND_QUEUED),
+                                        timeOf(command.event, CL_PROFILING_COMMAND_START));
+    addTime(*command.tally, command.enqueued + delay, nanosBetween(command.event, command.event),
+            command.bytes);
+  }
+
+  Trace* trace_;
+  std::size_t traceId_ = 0;
+  std::atomic<bool> timing_{false}, everTimed_{false};
+  std::mutex mutex_;  // guards the two lists
+  std::list<Tally> kernels_;
+  std::list<Watched> watched_;
+};
+
+}  // namespace clrun::CLRUN_DETAIL

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdio>
+#include <mutex>
+#include <string>
+
+#include "../core/clock.hpp"
+#include "../core/environment.hpp"
+#include "../core/status.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// The CLRUN_TRACE file, in Chrome's trace format. It is whole JSON after every event, so nothing is kept in
+// memory, nothing is left to do at exit, and a crash leaves a readable trace.
+class Trace {
+ public:
+  enum class Track { Builds, Kernels, ToDevice, ToHost };
+
+  // Null unless CLRUN_TRACE is set.
+  CLRUN_SHARED CLRUN_COLD static Trace* instance() {
+    static Trace* const trace =
+        environment("CLRUN_TRACE").empty() ? nullptr : new Trace(environment("CLRUN_TRACE"));
+    return trace;
+  }
+
+  // Starts a group of tracks for a context, and returns its number.
+  CLRUN_COLD std::size_t addContext(const std::string& device) {
+    const std::lock_guard lock(mutex_);
+    const std::size_t id = ++contexts_;
+    write({R"({"ph":"M","name":"process_name","pid":)", id, R"(,"args":{"name":)", jsonString(device), "}}"});
+    for (std::size_t track = 0; track < std::size(kTracks); ++track) {
+      write({R"({"ph":"M","name":"thread_name","pid":)", id, R"(,"tid":)", track + 1, R"(,"args":{"name":")",
+             kTracks[track], "\"}}"});
+    }
+    return id;
+  }
+
+  CLRUN_COLD void add(std::size_t context, Track track, const std::string& name, std::uint64_t start,
+                      std::uint64_t nanos, std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    const auto index = static_cast<std::size_t>(track);
+    write({R"({"ph":"X","name":)", jsonString(name), R"(,"cat":")", kTracks[index], R"(","pid":)", context,
+           R"(,"tid":)", index + 1, R"(,"ts":)", thousandths(start - origin_), R"(,"dur":)",
+           thousandths(nanos), R"(,"args":{"bytes":)", bytes, "}}"});
+  }
+
+ private:
+  static constexpr const char* kTracks[] = {"build", "kernel", "to device", "to host"};
+
+  CLRUN_COLD explicit Trace(const std::string& path) : file_(std::fopen(path.c_str(), "wb")) {
+    if (file_ == nullptr)
+      fail<Error>({"cannot write CLRUN_TRACE=", path, "; name a file in a writable folder"});
+    std::fputs("{\"traceEvents\":[", file_);
+  }
+
+  CLRUN_COLD void write(Message event) {
+    std::fputs(cat({separator_, cat(event), "\n]}"}).c_str(), file_);
+    std::fseek(file_, -3, SEEK_CUR);  // flushes, and lets the next event replace the closing brackets
+    separator_ = ",\n";
+  }
+
+  std::mutex mutex_;  // guards all below
+  std::FILE* file_;
+  const char* separator_ = "\n";
+  std::size_t contexts_ = 0;
+  std::uint64_t origin_ = hostNanos();
+};
+
+}  // namespace clrun::CLRUN_DETAIL

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <vector>
+
+#include "../arg/arg_data.hpp"
+#include "../buffer/buffer_state.hpp"
+#include "../program/program_state.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// A checked argument: what the driver will be given, and what must travel. It has no constructor, so that a
+// stack array of them costs nothing until each is set.
+struct Binding {
+  const void* elsewhere;  // the value or SVM pointer, unless the value is in the union
+  std::size_t valueBytes;
+  union {
+    cl_mem memory;
+    cl_sampler sampler;
+    std::uint64_t scalar;
+  };
+  std::uint64_t serial;    // of the Buffer whose handle is passed; 0 for anything else
+  std::size_t arrayBytes;  // for an array on either side
+  std::size_t items;       // in the kernel's own element type
+  std::size_t sameAs;      // the first argument with the same host memory; its own index if none
+  bool isLocal, isArray, onHost, isSvm;
+  bool written;   // the kernel may write it
+  bool isOutput;  // and the caller wants to see that
+  bool upload, download;
+
+  const void* value() const { return isLocal || elsewhere != nullptr ? elsewhere : &scalar; }
+
+  void passMemory(cl_mem handle, std::uint64_t bufferSerial = 0) {
+    memory = handle;
+    serial = bufferSerial;
+    valueBytes = sizeof(void*);
+  }
+};
+
+struct BlockCandidate;
+
+// All that was decided about a launch before anything is enqueued. It refers to the caller's arguments.
+class LaunchPlan {
+ public:
+  LaunchPlan(QueueState& on, KernelState& called, ArgList given, const RangeData& asked)
+      : queue(on), kernel(called), args(given), range(asked) {
+    if (given.size > kOnStack) spilled_.resize(given.size);
+  }
+
+  QueueState& queue;
+  KernelState& kernel;
+  const ArgList args;
+  RangeData range;                  // in the end, with its size and block settled
+  BlockCandidate* trial = nullptr;  // set if the tuner wants this launch timed
+  bool hasHostMemory = false, hasSvm = false;
+  std::vector<std::vector<char>> resizedValues;
+
+  Binding& operator[](std::size_t index) { return args.size > kOnStack ? spilled_[index] : onStack_[index]; }
+  const Binding& operator[](std::size_t index) const {
+    return args.size > kOnStack ? spilled_[index] : onStack_[index];
+  }
+
+  // Such as "argument 2 'x'".
+  CLRUN_COLD std::string label(std::size_t index) const {
+    const std::string& name = kernel.signature[index].name;
+    return name.empty() ? cat({"argument ", index + 1}) : cat({"argument ", index + 1, " '", name, "'"});
+  }
+
+  CLRUN_COLD std::string rangeInWords() const {
+    return cat({"range ", range.str(range.size), " in blocks of ", range.str(range.block),
+                range.offset != Shape{} ? " at " + range.str(range.offset) : ""});
+  }
+
+  template <class Failure = ArgumentError>
+  [[noreturn]] CLRUN_COLD void refuse(Message why, cl_int status = CL_INVALID_ARG_VALUE) const {
+    fail<Failure>({kernel.signature.str(), ": ", cat(why)}, status);
+  }
+
+  [[noreturn]] CLRUN_COLD void refuse(std::size_t index, Message why,
+                                      cl_int status = CL_INVALID_ARG_VALUE) const {
+    refuse({label(index), " ", cat(why)}, status);
+  }
+
+  // For debug mode: given once for each kernel, argument and `kind`.
+  CLRUN_COLD void note(std::size_t index, const char* kind, Message text) const {
+    const std::string subject = cat({kernel.signature.name, ": ", label(index), " "});
+    queue.context.notes.add(subject + kind, subject + cat(text));
+  }
+
+ private:
+  static constexpr std::size_t kOnStack = 64;
+  Binding onStack_[kOnStack];
+  std::vector<Binding> spilled_;
+};
+
+inline const BufferState& bufferOf(const ArgData& arg) { return *static_cast<const BufferState*>(arg.data); }
+
+}  // namespace clrun::CLRUN_DETAIL

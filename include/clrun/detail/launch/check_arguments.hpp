@@ -1,0 +1,89 @@
+#pragma once
+
+// Checks every argument against its parameter, and makes a Binding of it.
+
+#include "check_memory.hpp"
+#include "check_value.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+inline bool accepts(const Parameter& parameter, ArgKind kind) {
+  switch (parameter.kind) {
+    case ParameterKind::Image: return kind == ArgKind::ClMemory;
+    case ParameterKind::Sampler: return kind == ArgKind::Sampler;
+    case ParameterKind::Pointer:
+      if (parameter.addressSpace == AddressSpace::Local) return kind == ArgKind::Local;
+      return kind == ArgKind::Buffer || kind == ArgKind::Array || kind == ArgKind::ClMemory ||
+             kind == ArgKind::Null;
+    default: return true;
+  }
+}
+
+[[noreturn]] CLRUN_COLD inline void refuseKind(const LaunchPlan& plan, std::size_t index) {
+  const Parameter& parameter = plan.kernel.signature[index];
+  const ArgData& arg = plan.args[index];
+  if (parameter.kind == ParameterKind::Image) plan.refuse(index, {"needs an image, got ", wordsFor(arg)});
+  if (parameter.kind == ParameterKind::Sampler)
+    plan.refuse(index, {"needs a sampler, got ", wordsFor(arg), "; make one with clrun::sampler()"});
+  if (parameter.addressSpace == AddressSpace::Local)
+    plan.refuse(index, {"needs scratch memory, got ", wordsFor(arg), "; pass clrun::local<T>(count)"});
+  const bool variable = arg.kind == ArgKind::Number || arg.kind == ArgKind::Struct;
+  plan.refuse(index, {"needs an array of ", wordsFor(parameter), ", got ", wordsFor(arg),
+                      variable ? "; to pass one variable, wrap it in in(), out() or inout()" : ""});
+}
+
+inline void bindArgument(LaunchPlan& plan, std::size_t index) {
+  const ArgData& arg = plan.args[index];
+  const Parameter& parameter = plan.kernel.signature[index];
+  plan[index] = {};
+  plan[index].sameAs = index;
+  if (arg.perItem != 0 || arg.kind == ArgKind::SplitOffset) {
+    plan.refuse(index, {"uses split() or splitOffset(); load the program from a DeviceGroup"});
+  }
+  if (parameter.kind == ParameterKind::Value) return bindValue(plan, index);
+  if (!accepts(parameter, arg.kind)) refuseKind(plan, index);
+  switch (arg.kind) {
+    case ArgKind::Buffer: return bindBuffer(plan, index);
+    case ArgKind::Array: return bindHostArray(plan, index);
+    case ArgKind::ClMemory: return bindClMemory(plan, index);
+    case ArgKind::Sampler: return bindSampler(plan, index);
+    case ArgKind::Local: return bindLocal(plan, index);
+    case ArgKind::Null: return plan[index].passMemory(nullptr);
+    default: return bindValue(plan, index);
+  }
+}
+
+inline void checkCount(const LaunchPlan& plan) {
+  const std::size_t count = plan.kernel.signature.size();
+  if (plan.args.size != count) {
+    plan.refuse({"takes ", count, count == 1 ? " argument" : " arguments", ", got ", plan.args.size,
+                 plan.args.size + 1 == count ? " after the blocksize or Range" : ""},
+                CL_INVALID_KERNEL_ARGS);
+  }
+}
+
+inline void checkLocalMemory(const LaunchPlan& plan) {
+  const DeviceInfo& device = plan.queue.device;
+  std::size_t given = 0;
+  std::size_t own = plan.kernel.localBytes;
+  for (std::size_t i = 0; i < plan.args.size; ++i) {
+    if (plan.args[i].kind != ArgKind::Local) continue;
+    const std::size_t alignment = plan.kernel.signature[i].internal.alignment;
+    if (given == 0 && alignment != 0 && device.quirks.phantomLocalMemory) own = roundUp(own, alignment);
+    given += std::min(plan.args[i].bytes, kMaxSize - given);
+  }
+  if (own <= device.localMem && given <= device.localMem - own) return;
+  plan.refuse(
+      {"needs ", given, " bytes of local memory as arguments and ", own, " of its own, over the limit of ",
+       device.localMem, " on ", device.name, "; use smaller tiles"},
+      CL_OUT_OF_RESOURCES);
+}
+
+inline void checkArguments(LaunchPlan& plan) {
+  checkCount(plan);
+  for (std::size_t i = 0; i < plan.args.size; ++i) bindArgument(plan, i);
+  checkLocalMemory(plan);
+  if (plan.hasHostMemory) mergeAliases(plan);
+}
+
+}  // namespace clrun::CLRUN_DETAIL

@@ -1,0 +1,194 @@
+#pragma once
+
+// Checks of the arguments that are arrays, images and samplers.
+
+#include "words.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+inline bool fitsPointee(const Element& given, const KernelType& type) {
+  if (type.isVector3 && given.size != type.element.size) return false;
+  if (type.element.base == Scalar::Half && given.size == 2) return true;
+  // The user's own Vec4 for a float4.
+  const bool isVector = type.size() > sizeOf(type.element.base);
+  if (given.base == Scalar::Struct && isVector && given.size == type.size()) return true;
+  return sameBase(given, type.element);
+}
+
+// Checks an array's type and size, and counts its elements as the kernel sees them.
+inline void bindElements(LaunchPlan& plan, std::size_t index, const Element& given, std::size_t bytes) {
+  const ArgData& arg = plan.args[index];
+  const Parameter& parameter = plan.kernel.signature[index];
+  const KernelType& type = parameter.internal;
+  if (type.known() && !arg.unchecked) {
+    if (given.size != 0 && !fitsPointee(given, type)) {
+      const bool layout = given.base == Scalar::Struct && type.element.base == Scalar::Struct;
+      const char* hint = layout ? "; match the device's layout with the cl_ types and alignas"
+                         : type.isVector3 && given.base == type.element.base
+                             ? "; its elements are padded to four lanes, as cl_float3 is"
+                         : given.base == Scalar::Struct || type.element.base == Scalar::Struct
+                             ? "; if the layouts agree, wrap it in unchecked()"
+                             : "";
+      plan.refuse(index, {"needs an array of ", wordsFor(parameter), ", got ", wordsFor(arg), hint});
+    }
+    if (given.size != 0 && given.size != type.size() && bytes % type.size() != 0) {
+      plan.refuse(index, {"needs whole ", type.size(), "-byte elements of ", wordsFor(parameter), ", got ",
+                          bytes, " bytes"});
+    }
+  }
+  const DeviceInfo& device = plan.queue.device;
+  if (parameter.addressSpace == AddressSpace::Constant && bytes > device.constantMem) {
+    plan.refuse(index,
+                {"has ", bytes, " bytes, over the limit of ", device.constantMem, " for constant memory on ",
+                 device.name, "; make the parameter const global"},
+                CL_OUT_OF_RESOURCES);
+  }
+  Binding& binding = plan[index];
+  binding.arrayBytes = bytes;
+  binding.items = bytes / (type.known() ? type.size() : std::max<std::size_t>(given.size, 1));
+}
+
+inline void bindArray(LaunchPlan& plan, std::size_t index, const Element& given, std::size_t bytes) {
+  const ArgData& arg = plan.args[index];
+  const bool readOnly = plan.kernel.signature[index].isConst;
+  if (arg.access == Access::Out && readOnly)
+    plan.refuse(index, {"is const, so the kernel cannot write it; remove out()"});
+  bindElements(plan, index, given, bytes);
+  Binding& binding = plan[index];
+  binding.isArray = true;
+  binding.written = !readOnly;
+  binding.isOutput = binding.written && arg.access != Access::In;
+}
+
+inline void bindHostArray(LaunchPlan& plan, std::size_t index) {
+  const ArgData& arg = plan.args[index];
+  const DeviceInfo& device = plan.queue.device;
+  if (arg.isConst && arg.access >= Access::Out)
+    plan.refuse(index, {"is const data, which is never written; pass a writable array, or use in()"});
+  if (arg.data == nullptr && arg.bytes != 0)
+    plan.refuse(index, {"is a view of ", arg.bytes, " bytes at a null pointer"});
+  bindArray(plan, index, arg.element, arg.bytes);
+  if (arg.bytes > device.maxAlloc) {
+    plan.refuse(index,
+                {"has ", arg.bytes, " bytes, over the limit of ", device.maxAlloc, " for one array on ",
+                 device.name, "; work in pieces with clrun::split()"},
+                CL_INVALID_BUFFER_SIZE);
+  }
+  Binding& binding = plan[index];
+  binding.isOutput = binding.isOutput && !arg.isConst;
+  binding.passMemory(nullptr);
+  if (arg.bytes == 0) return;
+
+  plan.hasHostMemory = true;
+  binding.isSvm = device.svm != 0 && plan.queue.pools->hostMemory.find(arg.data).isSvm();
+  if (arg.isSvm && !binding.isSvm)
+    plan.refuse(index, {"is an SvmVector of another Context; make it from the kernel's own"},
+                CL_INVALID_CONTEXT);
+  if (binding.isSvm) binding.elsewhere = arg.data, plan.hasSvm = true;
+  binding.onHost = !binding.isSvm;
+  binding.upload = arg.access != Access::Out;
+  binding.download = binding.isOutput && !arg.isTemporary;
+}
+
+inline void checkContext(const LaunchPlan& plan, std::size_t index, cl_context context) {
+  if (context == plan.queue.context.handle()) return;
+  plan.refuse(index, {"belongs to another OpenCL context; make it from the kernel's own Context"},
+              CL_INVALID_CONTEXT);
+}
+
+inline void checkUnmapped(const LaunchPlan& plan, std::size_t index, bool mapped) {
+  if (mapped)
+    plan.refuse(index, {"is mapped; unmap it, or let the view from map() go out of scope"},
+                CL_INVALID_OPERATION);
+}
+
+inline void bindBuffer(LaunchPlan& plan, std::size_t index) {
+  const BufferState& buffer = bufferOf(plan.args[index]);
+  checkContext(plan, index, buffer.queue->context.handle());
+  checkUnmapped(plan, index, buffer.allocation->maps.load(std::memory_order_relaxed) != 0);
+  if (buffer.region.offset != 0 && buffer.region.bytes != 0 && !buffer.isAligned()) {
+    plan.refuse(index, {"is ", buffer.misalignment()}, CL_MISALIGNED_SUB_BUFFER_OFFSET);
+  }
+  bindArray(plan, index, buffer.element, buffer.region.bytes);
+  // Two Contexts that adopted the same OpenCL context count their serials apart.
+  plan[index].passMemory(buffer.handle(), &buffer.queue->context == &plan.kernel.owner ? buffer.serial : 0);
+}
+
+inline cl_mem_object_type imageTypeNamed(std::string_view name) {
+  if (name == "image2d_t") return CL_MEM_OBJECT_IMAGE2D;
+  if (name == "image3d_t") return CL_MEM_OBJECT_IMAGE3D;
+  if (name == "image1d_t") return CL_MEM_OBJECT_IMAGE1D;
+  if (name == "image1d_array_t") return CL_MEM_OBJECT_IMAGE1D_ARRAY;
+  if (name == "image1d_buffer_t") return CL_MEM_OBJECT_IMAGE1D_BUFFER;
+  return name == "image2d_array_t" ? CL_MEM_OBJECT_IMAGE2D_ARRAY : 0;
+}
+
+inline void bindClMemory(LaunchPlan& plan, std::size_t index) {
+  const ArgData& arg = plan.args[index];
+  const Parameter& parameter = plan.kernel.signature[index];
+  auto* memory = static_cast<cl_mem>(arg.data);
+  checkContext(plan, index, info<cl_context>(clGetMemObjectInfo, memory, CL_MEM_CONTEXT));
+  // The count may still include a mapping whose end is in the queue.
+  const auto mapped = [&] { return info<cl_uint>(clGetMemObjectInfo, memory, CL_MEM_MAP_COUNT) != 0; };
+  checkUnmapped(plan, index, mapped() && (plan.queue.finish(), mapped()));
+  plan[index].passMemory(memory);
+
+  const auto type = info<cl_mem_object_type>(clGetMemObjectInfo, memory, CL_MEM_TYPE);
+  const bool isBuffer = type == CL_MEM_OBJECT_BUFFER;
+  const auto flags = info<cl_mem_flags>(clGetMemObjectInfo, memory, CL_MEM_FLAGS);
+  if (parameter.kind != ParameterKind::Image) {
+    if (!isBuffer && parameter.kind == ParameterKind::Pointer)
+      plan.refuse(index, {"needs an array of ", wordsFor(parameter), ", got ", wordsFor(arg)});
+    if (isBuffer) bindArray(plan, index, {}, info<std::size_t>(clGetMemObjectInfo, memory, CL_MEM_SIZE));
+    if ((flags & CL_MEM_READ_ONLY) != 0) plan[index].isOutput = false;
+    return;
+  }
+  const cl_mem_object_type wanted = arg.unchecked ? 0 : imageTypeNamed(parameter.type);
+  if (isBuffer || (wanted != 0 && type != wanted))
+    plan.refuse(index, {"needs an ", parameter.type, ", got ", wordsFor(arg)});
+  if (arg.unchecked) return;
+  if ((flags & CL_MEM_READ_ONLY) != 0 && !parameter.isConst)
+    plan.refuse(index, {"is written by the kernel, but the image is CL_MEM_READ_ONLY"});
+  if ((flags & CL_MEM_WRITE_ONLY) != 0 && !parameter.isWriteOnly)
+    plan.refuse(index, {"is read by the kernel, but the image is CL_MEM_WRITE_ONLY"});
+}
+
+inline void bindSampler(LaunchPlan& plan, std::size_t index) {
+  Binding& binding = plan[index];
+  binding.sampler = static_cast<cl_sampler>(plan.args[index].data);
+  checkContext(plan, index, info<cl_context>(clGetSamplerInfo, binding.sampler, CL_SAMPLER_CONTEXT));
+  binding.valueBytes = sizeof(void*);
+}
+
+inline void bindLocal(LaunchPlan& plan, std::size_t index) {
+  const ArgData& arg = plan.args[index];
+  bindElements(plan, index, arg.element, arg.bytes);
+  // OpenCL refuses a size of 0, and a kernel that asked for none reads none.
+  plan[index].valueBytes = std::max<std::size_t>(arg.bytes, 1);
+  plan[index].isLocal = true;
+}
+
+// Memory passed twice becomes one device buffer; memory that only partly overlaps cannot.
+inline void mergeAliases(LaunchPlan& plan) {
+  for (std::size_t i = 1; i < plan.args.size; ++i) {
+    Binding& later = plan[i];
+    for (std::size_t j = 0; j < i && later.onHost; ++j) {
+      Binding& earlier = plan[j];
+      const ArgData& a = plan.args[i];
+      const ArgData& b = plan.args[j];
+      if (!earlier.onHost || earlier.sameAs != j || !overlap(a.data, a.bytes, b.data, b.bytes)) continue;
+      if (a.data == b.data && a.bytes == b.bytes) {
+        later.sameAs = j;
+        earlier.upload = earlier.upload || later.upload;
+        earlier.download = earlier.download || later.download;
+      } else if (earlier.download || later.download) {
+        plan.refuse(
+            i,
+            {"partly overlaps ", plan.label(j),
+             ", and one of them may be written; if both are only read, wrap them in in(), else pass a copy"});
+      }
+    }
+  }
+}
+
+}  // namespace clrun::CLRUN_DETAIL

@@ -1,0 +1,69 @@
+#pragma once
+
+// Checks of the arguments that are passed by value.
+
+#include "words.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+inline void bindNumber(LaunchPlan& plan, std::size_t index) {
+  const ArgData& arg = plan.args[index];
+  const Parameter& parameter = plan.kernel.signature[index];
+  const KernelType& type = parameter.internal;
+  Binding& binding = plan[index];
+
+  const bool isScalar = type.known() && type.size() == sizeOf(type.element.base);
+  const bool asItIs = !type.known() || (arg.unchecked && arg.bytes == type.size());
+  if (!isScalar && !asItIs) {
+    plan.refuse(index, {"needs ", withArticle(wordsFor(parameter)), ", got ", wordsFor(arg),
+                        "; pass the whole vector or struct"});
+  }
+  Scalar target = asItIs ? arg.element.base : type.element.base;
+  if (target == Scalar::Struct) target = Scalar::Double;  // a long double, and no type to go by
+  if (!convert(arg.number, target, arg.unchecked, &binding.scalar)) {
+    plan.refuse(index, {"is ", withArticle(wordsFor(parameter)), ", which cannot hold ", textOf(arg.number),
+                        "; pass a value that it can, or change the parameter's type"});
+  }
+  binding.valueBytes = sizeOf(target);
+}
+
+inline void bindBytes(LaunchPlan& plan, std::size_t index) {
+  const ArgData& arg = plan.args[index];
+  const Parameter& parameter = plan.kernel.signature[index];
+  const KernelType& type = parameter.internal;
+  const void* bytes = arg.data;
+  if (type.known() && arg.bytes != type.size()) {
+    if (!arg.unchecked) {
+      plan.refuse(index,
+                  {"needs ", withArticle(wordsFor(parameter)), " of ", type.size(), " bytes, got ", arg.bytes,
+                   " bytes; match the device's layout with the cl_ types and alignas"},
+                  CL_INVALID_ARG_SIZE);
+    }
+    std::vector<char>& resized = plan.resizedValues.emplace_back(type.size());
+    bytes = std::memcpy(resized.data(), arg.data, std::min(arg.bytes, type.size()));
+  }
+  // A struct's members are unknown on both sides, so it may stand for a vector of its size, but not for a
+  // scalar.
+  const bool isScalar = type.size() == sizeOf(type.element.base) && type.element.base != Scalar::Half;
+  const bool eitherIsStruct = arg.element.base == Scalar::Struct || type.element.base == Scalar::Struct;
+  if (type.known() && !arg.unchecked && (eitherIsStruct ? isScalar : !sameBase(arg.element, type.element))) {
+    plan.refuse(index, {"needs ", withArticle(wordsFor(parameter)), ", got ", wordsFor(arg)});
+  }
+  plan[index].elsewhere = bytes;
+  plan[index].valueBytes = type.known() ? type.size() : arg.bytes;
+}
+
+inline void bindValue(LaunchPlan& plan, std::size_t index) {
+  const ArgData& arg = plan.args[index];
+  if (arg.kind == ArgKind::Number) return bindNumber(plan, index);
+  const bool arrayByValue = arg.kind == ArgKind::Array && (arg.isFixedSize || arg.unchecked) &&
+                            arg.access == Access::Inferred && arg.bytes != 0;
+  if (arg.kind != ArgKind::Struct && !arrayByValue) {
+    plan.refuse(index,
+                {"needs one ", wordsFor(plan.kernel.signature[index]), " by value, got ", wordsFor(arg)});
+  }
+  if (arrayByValue) PendingCall::settle({arg.data, arg.bytes, false});
+  bindBytes(plan, index);
+}
+
+}  // namespace clrun::CLRUN_DETAIL

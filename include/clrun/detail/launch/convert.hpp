@@ -1,0 +1,75 @@
+#pragma once
+
+// Converts a host number to a kernel's scalar type, by value.
+
+#include <cfloat>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <string>
+
+#include "../arg/arg_data.hpp"
+#include "../core/scalar.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+CLRUN_COLD inline std::string textOf(const Number& number) {
+  if (number.form != Number::Form::Real)
+    return number.form == Number::Form::Negative ? cat({static_cast<std::int64_t>(number.bits)})
+                                                 : cat({number.bits});
+  char text[40];
+  std::snprintf(text, sizeof text, "%.15g", static_cast<double>(number.real));
+  return text;
+}
+
+// Rounds to nearest, ties to even. The magnitude is below 65520, or not finite.
+inline std::uint16_t halfBits(long double value) {
+  const int sign = std::signbit(value) ? 0x8000 : 0;
+  if (!std::isfinite(value)) return static_cast<std::uint16_t>(sign | (std::isnan(value) ? 0x7E00 : 0x7C00));
+  const int exponent = std::fabs(value) < 0x1p-14L ? -14 : std::ilogb(value);
+  // The leading bit of `steps` adds one to the exponent field, which also carries a round-up over.
+  const auto steps = static_cast<int>(std::nearbyint(std::ldexp(std::fabs(value), 10 - exponent)));
+  return static_cast<std::uint16_t>(sign | (((exponent + 14) << 10) + steps));
+}
+
+template <class T>
+bool store(void* target, T value) {
+  std::memcpy(target, &value, sizeof value);
+  return true;
+}
+
+inline bool storeInteger(void* target, std::uint64_t bits, std::size_t size) {
+  if (size == 1) return store(target, static_cast<std::uint8_t>(bits));
+  if (size == 2) return store(target, static_cast<std::uint16_t>(bits));
+  return size == 4 ? store(target, static_cast<std::uint32_t>(bits)) : store(target, bits);
+}
+
+inline bool convertToInteger(Number number, Scalar type, bool mayChange, void* target) {
+  if (number.form == Number::Form::Real) {
+    const long double whole = std::trunc(number.real);
+    if (!(whole >= -0x1p63L && whole < 0x1p64L) || (whole != number.real && !mayChange)) return false;
+    number = whole < 0 ? Number::of(static_cast<std::int64_t>(whole))
+                       : Number::of(static_cast<std::uint64_t>(whole));
+  }
+  const bool isSigned =
+      type == Scalar::Char || type == Scalar::Short || type == Scalar::Int || type == Scalar::Long;
+  const std::uint64_t highest =
+      type == Scalar::Boolean ? 1 : ~std::uint64_t{0} >> (64 - 8 * sizeOf(type) + (isSigned ? 1 : 0));
+  const bool fits =
+      number.form == Number::Form::Negative ? isSigned && ~number.bits <= highest : number.bits <= highest;
+  return (fits || mayChange) && storeInteger(target, number.bits, sizeOf(type));
+}
+
+// False if an integer's value would change, unless it `mayChange`, or if a floating type would overflow.
+inline bool convert(const Number& number, Scalar type, bool mayChange, void* target) {
+  if (isInteger(type)) return convertToInteger(number, type, mayChange, target);
+  const auto value = number.as<long double>();
+  // From halfway past the largest finite value, rounding gives infinity.
+  const long double overflowAt = type == Scalar::Half ? 65520.0L : 0x1.ffffffp127L;
+  const bool overflows = type == Scalar::Double ? std::fabs(value) > DBL_MAX : std::fabs(value) >= overflowAt;
+  if (overflows && std::isfinite(value)) return false;
+  if (type == Scalar::Half) return store(target, halfBits(value));
+  return type == Scalar::Float ? store(target, number.as<float>()) : store(target, number.as<double>());
+}
+
+}  // namespace clrun::CLRUN_DETAIL

@@ -1,0 +1,134 @@
+#pragma once
+
+// Hands a planned launch, whose arrays are all on the device, to the driver.
+
+#include "tuner.hpp"
+#include "words.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// The whole groups, then each combination of remainders: one part if the block divides the range, up to eight
+// if not.
+class GridParts {
+ public:
+  struct Part {
+    Shape offset, size, block;
+  };
+
+  GridParts(const RangeData& range, const DeviceInfo& device) {
+    parts_[0] = {range.offset, range.size, range.block};
+    for (std::size_t d = 0; d < range.dimensions; ++d) {
+      const std::size_t rest = range.block[d] == 1 ? 0 : range.size[d] % range.block[d];
+      if (rest == 0) continue;
+      const std::size_t whole = range.size[d] - rest;
+      for (std::size_t i = 0, before = count_; i < before; ++i) {
+        Part& remainder = whole == 0 ? parts_[i] : parts_[count_++] = parts_[i];
+        parts_[i].size[d] = whole;
+        remainder.offset[d] += whole;
+        remainder.size[d] = rest;
+        remainder.block[d] = device.quirks.compilesPerBlockSize ? 1 : rest;
+      }
+    }
+  }
+
+  const Part* begin() const { return parts_; }
+  const Part* end() const { return parts_ + count_; }
+
+ private:
+  Part parts_[8];
+  std::size_t count_ = 1;
+};
+
+struct KernelEvents {
+  bool wanted = false;
+  bool timed = false;
+  cl::Event first, last;
+};
+
+inline void setArguments(const LaunchPlan& plan) {
+  cl_kernel kernel = plan.kernel.handle();
+  std::vector<std::uint64_t>& bound = plan.kernel.boundSerials;
+  for (cl_uint i = 0; i < plan.args.size; ++i) {
+    const Binding& binding = plan[i];
+    if (i < bound.size() && std::exchange(bound[i], binding.serial) == binding.serial && binding.serial != 0)
+      continue;
+    const cl_int status = binding.isSvm ? CLRUN_SINCE_20(clSetKernelArgSVMPointer(kernel, i, binding.value()),
+                                                         CL_INVALID_OPERATION)
+                                        : clSetKernelArg(kernel, i, binding.valueBytes, binding.value());
+    if (status == CL_SUCCESS) continue;
+    if (i < bound.size()) bound[i] = 0;
+    if (isOutOfMemory(status)) checkStatus(status, "set an argument");
+    plan.refuse(i,
+                {"was refused by the driver (", statusName(status), "): got ", wordsFor(plan.args[i]), " of ",
+                 binding.valueBytes, " bytes; pass exactly the kernel's type"},
+                status);
+  }
+}
+
+inline void enqueueKernel(const LaunchPlan& plan, KernelEvents& events) {
+  KernelState& kernel = plan.kernel;
+  const bool isTrial = plan.trial != nullptr;
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < plan.args.size; ++i) bytes += plan[i].isArray ? plan[i].arrayBytes : 0;
+  const Tracking tracking{events.wanted || isTrial ? &events.last : nullptr, &kernel.tally, bytes,
+                          events.timed || isTrial};
+  const auto dimensions = static_cast<cl_uint>(plan.range.dimensions);
+
+  const auto order = plan.queue.commands.exclusive();
+  const std::lock_guard lock(kernel.mutex);
+  setArguments(plan);
+  for (const GridParts::Part& part : GridParts(plan.range, plan.queue.device)) {
+    const bool moved = (part.offset[0] | part.offset[1] | part.offset[2]) != 0;
+    const cl_int status = plan.queue.trySubmit(
+        [&](cl_command_queue handle, cl_event* event) {
+          return clEnqueueNDRangeKernel(handle, kernel.handle(), dimensions,
+                                        moved ? part.offset.data() : nullptr, part.size.data(),
+                                        part.block.data(), 0, nullptr, event);
+        },
+        tracking);
+    if (status != CL_SUCCESS)
+      failDriver(status, {"launch ", kernel.signature.str(), " over ", plan.rangeInWords()});
+    if (tracking.timed && events.first() == nullptr) events.first = events.last;
+  }
+  kernel.tally.add(bytes);
+  if (!isTrial) return;
+  plan.queue.commands.flush();
+  kernel.tuner->report({plan.trial, events.first, events.last});
+}
+
+// Coarse-grained SVM belongs to the host except around a kernel that takes it.
+CLRUN_COLD inline void enqueueWithSvm(const LaunchPlan& plan, KernelEvents& events) {
+  QueueState& queue = plan.queue;
+  std::vector<HostAllocation> unmapped;
+  const auto remap = [&] {
+    cl_int status = CL_SUCCESS;
+    for (const HostAllocation& block : unmapped) {
+      const cl_int result = queue.trySubmit([&](cl_command_queue handle, cl_event* event) {
+        return HostMemory::mapSvm(handle, block, CL_FALSE, event);
+      });
+      if (result != CL_SUCCESS) status = result;
+    }
+    return status;
+  };
+  const auto order = queue.commands.exclusive();
+  const std::lock_guard lock(queue.pools->svmHandover);
+  try {
+    for (std::size_t i = 0; i < plan.args.size; ++i) {
+      const HostAllocation block =
+          plan[i].isSvm ? queue.pools->hostMemory.find(plan.args[i].data) : HostAllocation();
+      const auto same = [&](const HostAllocation& other) { return other.data == block.data; };
+      if (block.kind != HostKind::CoarseSvm || std::any_of(unmapped.begin(), unmapped.end(), same)) continue;
+      queue.submit("unmap shared virtual memory", [&](cl_command_queue handle, cl_event* event) {
+        return HostMemory::unmapSvm(handle, block, event);
+      });
+      unmapped.push_back(block);
+    }
+    enqueueKernel(plan, events);
+  } catch (...) {
+    remap();
+    throw;
+  }
+  checkStatus(remap(), "map shared virtual memory");
+}
+
+}  // namespace clrun::CLRUN_DETAIL

@@ -1,0 +1,89 @@
+#pragma once
+
+// Settles the range and the block of a launch.
+
+#include "infer.hpp"
+#include "tuner.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+inline void checkGivenBlock(const LaunchPlan& plan, const RangeData& range) {
+  const KernelState& kernel = plan.kernel;
+  const DeviceInfo& device = plan.queue.device;
+  if (kernel.requiredBlock[0] != 0 && range.block != kernel.requiredBlock) {
+    plan.refuse<RangeError>({"its reqd_work_group_size is ", RangeData{3}.str(kernel.requiredBlock),
+                             ", got block ", range.str(range.block), "; pass that block, or 0"},
+                            CL_INVALID_WORK_GROUP_SIZE);
+  }
+  if (fitsDevice(range.block, kernel, device)) return;
+  plan.refuse<RangeError>({"block ", range.str(range.block), " is over the limit of ", kernel.maxBlock,
+                           " work-items a group (and ", range.str(device.maxBlockShape), " a side) on ",
+                           device.name, "; if it is the number of items, pass clrun::Range{", range.block[0],
+                           range.dimensions > 1 ? ", ...}" : "}"},
+                          CL_INVALID_WORK_GROUP_SIZE);
+}
+
+CLRUN_COLD inline Shape tunedBlock(LaunchPlan& plan) {
+  KernelState& kernel = plan.kernel;
+  {
+    const std::lock_guard lock(kernel.mutex);
+    if (!kernel.tuner) kernel.tuner = std::make_shared<Tuner>();
+  }
+  return kernel.tuner->choose(plan.range, kernel, plan.queue.device, plan.trial);
+}
+
+inline void settleBlock(LaunchPlan& plan) {
+  const KernelState& kernel = plan.kernel;
+  RangeData& range = plan.range;
+  if (range.block[0] == 0) range.block = kernel.requiredBlock;
+  if (range.block[0] != 0) {
+    if (range.dimensions < 3 && range.block[2] * (range.dimensions == 1 ? range.block[1] : 1) != 1) {
+      plan.refuse<RangeError>({"its reqd_work_group_size is ", RangeData{3}.str(range.block),
+                               "; pass a Range of as many dimensions"},
+                              CL_INVALID_WORK_DIMENSION);
+    }
+    return checkGivenBlock(plan, range);
+  }
+  bool hasScratch = kernel.may(kLocalMemory);
+  for (std::size_t i = 0; i < plan.args.size && !kernel.signature.hasArgInfo; ++i)
+    hasScratch = hasScratch || plan.args[i].kind == ArgKind::Local;
+  if (hasScratch) {
+    plan.refuse<RangeError>(
+        {"uses local memory, and only its author knows the block that it was sized for; give one with "
+         "Range::block(), or declare reqd_work_group_size"},
+        CL_INVALID_WORK_GROUP_SIZE);
+  }
+  if (range.empty()) return;
+  range.block = range.tune && plan.queue.commands.canTime()
+                    ? tunedBlock(plan)
+                    : automaticBlock(range, kernel, plan.queue.device);
+}
+
+inline void settleGrid(LaunchPlan& plan, const RangeRequest& request) {
+  RangeData& range = plan.range;
+  if (request.from == RangeRequest::From::Outputs) range.size[0] = inferItems(plan);
+  if (request.from == RangeRequest::From::OneArgument) range.size[0] = plan[request.argument].items;
+  settleBlock(plan);
+  if (range.empty()) return;
+
+  const std::size_t limit = plan.queue.device.maxItems;
+  std::size_t items = 1;
+  for (std::size_t d = 0; d < range.dimensions; ++d) {
+    const std::size_t most = limit - range.block[d];
+    if (range.size[d] > most || range.offset[d] > most - range.size[d] ||
+        (d > 0 && range.size[d] > limit / items)) {
+      plan.refuse<RangeError>({plan.rangeInWords(), " is over the limit of ", limit, " work-items"},
+                              CL_INVALID_GLOBAL_WORK_SIZE);
+    }
+    if (range.roundUp) range.size[d] = roundUp(range.size[d], range.block[d]);
+    items *= range.size[d];
+  }
+  if (plan.kernel.may(kSeesGroups) && !divides(range.block, range.size)) {
+    plan.refuse<RangeError>({"block ", range.str(range.block), " does not divide range ",
+                             range.str(range.size), ", and the kernel can observe its groups; ",
+                             "choose a block that does, or guard the kernel and use Range::roundUp()"},
+                            CL_INVALID_WORK_GROUP_SIZE);
+  }
+}
+
+}  // namespace clrun::CLRUN_DETAIL

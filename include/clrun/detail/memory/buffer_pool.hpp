@@ -1,0 +1,106 @@
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "../core/bytes.hpp"
+#include "../device/context_state.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+inline void checkAllocation(const DeviceInfo& device, std::size_t bytes) {
+  if (bytes <= device.maxAlloc) return;
+  fail<ArgumentError>({"an array of ", bytes, " bytes is over the limit of ", device.maxAlloc, " on ",
+                       device.name, "; work in pieces with clrun::split()"},
+                      CL_INVALID_BUFFER_SIZE);
+}
+
+struct PooledBuffer {
+  cl::Buffer handle;
+  std::size_t capacity = 0;
+};
+
+// Makes device buffers, and keeps those of finished calls for the next ones.
+class BufferPool {
+ public:
+  explicit BufferPool(ContextState& context)
+      : context_(context),
+        maxIdleBytes_(
+            static_cast<std::size_t>(std::min<std::uint64_t>(context.device.globalMem / 8, 4ULL << 30))) {}
+
+  // Drivers allocate late, so any call may be the one that runs out. It gets a second try with the pool
+  // empty.
+  cl_int withRoom(FunctionRef<cl_int()> attempt) {
+    const cl_int status = attempt();
+    if (!isOutOfMemory(status)) return status;
+    clear();
+    return attempt();
+  }
+
+  // A buffer that does not belong to the pool.
+  cl::Buffer create(std::size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE, void* host = nullptr) {
+    checkAllocation(context_.device, bytes);
+    cl::Buffer buffer;
+    const cl_int status = withRoom([&] {
+      cl_int result = CL_SUCCESS;
+      buffer() = clCreateBuffer(context_.handle(), flags, bytes, host, &result);
+      return result;
+    });
+    checkStatus(status, {"allocate ", bytes, " bytes on ", context_.device.name});
+    if (flags == CL_MEM_READ_WRITE) ++context_.recorder.allocations;
+    return buffer;
+  }
+
+  // At least `bytes`, and no more than `limit`.
+  PooledBuffer take(std::size_t bytes, std::size_t limit) {
+    // Four sizes to each power of two: similar calls share buffers, and at most a fifth is wasted.
+    std::size_t step = 256;
+    while (step < bytes / 8) step *= 2;
+    const std::size_t capacity = std::min(roundUp(bytes, step), limit);
+    {
+      const std::lock_guard lock(mutex_);
+      for (auto idle = idle_.end(); idle != idle_.begin();) {
+        if ((--idle)->capacity != capacity) continue;
+        PooledBuffer buffer = std::move(*idle);
+        idle_.erase(idle);
+        idleBytes_ -= capacity;
+        return buffer;
+      }
+    }
+    PooledBuffer buffer{create(capacity), capacity};
+    ownedBytes_ += capacity;
+    return buffer;
+  }
+
+  // The device must be done with it.
+  void giveBack(PooledBuffer buffer) {
+    constexpr std::size_t kMaxIdle = 128;
+    const std::lock_guard lock(mutex_);
+    idleBytes_ += buffer.capacity;
+    idle_.push_back(std::move(buffer));
+    while (idleBytes_ > maxIdleBytes_ || idle_.size() > kMaxIdle) dropOldest();
+  }
+
+  CLRUN_COLD void clear() {
+    const std::lock_guard lock(mutex_);
+    while (!idle_.empty()) dropOldest();
+  }
+
+  std::uint64_t ownedBytes() const { return ownedBytes_; }
+
+ private:
+  void dropOldest() {
+    idleBytes_ -= idle_.front().capacity;
+    ownedBytes_ -= idle_.front().capacity;
+    idle_.erase(idle_.begin());
+  }
+
+  ContextState& context_;
+  const std::size_t maxIdleBytes_;
+  std::mutex mutex_;                // guards `idle_` and `idleBytes_`
+  std::vector<PooledBuffer> idle_;  // oldest first
+  std::size_t idleBytes_ = 0;
+  Counter ownedBytes_{0};
+};
+
+}  // namespace clrun::CLRUN_DETAIL

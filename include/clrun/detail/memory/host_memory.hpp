@@ -1,0 +1,159 @@
+#pragma once
+
+#include <mutex>
+#include <new>
+#include <vector>
+
+#include "../core/host_array.hpp"
+#include "buffer_pool.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+constexpr std::size_t kPageSize = 4096;
+
+enum class HostKind : std::uint8_t {
+  Plain,
+  Pinned,     // a discrete GPU copies it without the CPU's help
+  CoarseSvm,  // mapped for the host except while a kernel has it
+  FineSvm,
+};
+
+struct HostAllocation {
+  void* data = nullptr;
+  std::size_t bytes = 0;
+  HostKind kind = HostKind::Plain;
+
+  bool isSvm() const { return kind >= HostKind::CoarseSvm; }
+};
+
+// Allocates the special kinds of host memory, and recognises pointers into them.
+class HostMemory {
+ public:
+  HostMemory(ContextState& context, BufferPool& pool) : context_(context), pool_(pool) {}
+
+  // Pinned for a discrete GPU; otherwise aligned so that any driver can use it in place.
+  CLRUN_COLD void* allocateFast(std::size_t bytes) {
+    if (!context_.device.discreteGpu() || bytes > context_.device.maxAlloc)
+      return ::operator new (bytes, std::align_val_t{kPageSize});
+    Allocation pinned{{nullptr, bytes, HostKind::Pinned},
+                      pool_.create(bytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR)};
+    cl_command_queue queue = sideQueue();
+    const cl_int status = pool_.withRoom([&] {
+      cl_int result = CL_SUCCESS;
+      pinned.block.data = clEnqueueMapBuffer(queue, pinned.buffer(), CL_TRUE, kReadWrite, 0, bytes, 0,
+                                             nullptr, nullptr, &result);
+      return result;
+    });
+    checkStatus(status, {"pin ", bytes, " bytes of host memory"});
+    return remember(std::move(pinned));
+  }
+
+  CLRUN_COLD void* allocateSvm(std::size_t bytes) {
+    checkAllocation(context_.device, bytes);
+    cl_command_queue queue = sideQueue();
+    const bool fine = (context_.device.svm & kSvmFineGrain) != 0;
+    void* data = nullptr;
+    cl_int status = pool_.withRoom([&] {
+      data = CLRUN_SINCE_20(
+          clSVMAlloc(context_.handle(), CL_MEM_READ_WRITE | (fine ? kMemSvmFineGrain : 0), bytes, 0),
+          nullptr);
+      return data != nullptr ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    });
+    const HostAllocation block{data, bytes, fine ? HostKind::FineSvm : HostKind::CoarseSvm};
+    if (status == CL_SUCCESS && !fine) status = mapSvm(queue, block, CL_TRUE, nullptr);
+    if (status != CL_SUCCESS && data != nullptr) freeSvm(data);
+    checkStatus(status, {"allocate ", bytes, " bytes of shared virtual memory"});
+    return remember({block, {}});
+  }
+
+  CLRUN_COLD void release(void* data) noexcept {
+    const Allocation allocation = forget(data);
+    const HostKind kind = allocation.block.kind;
+    if (kind == HostKind::Plain) return ::operator delete (data, std::align_val_t{kPageSize});
+    tryTwice([&] {
+      if (kind == HostKind::CoarseSvm) return unmapSvm(sideQueue_(), allocation.block, nullptr);
+      if (kind == HostKind::FineSvm) return cl_int{CL_SUCCESS};
+      return clEnqueueUnmapMemObject(sideQueue_(), allocation.buffer(), data, 0, nullptr, nullptr);
+    });
+    tryTwice([&] { return clFinish(sideQueue_()); });
+    if (allocation.block.isSvm()) freeSvm(data);
+  }
+
+  // The block that holds `data`; a plain one if none does.
+  HostAllocation find(const void* data) {
+    const std::lock_guard lock(mutex_);
+    for (const Allocation& allocation : allocations_) {
+      if (overlap(allocation.block.data, allocation.block.bytes, data, 1)) return allocation.block;
+    }
+    return {};
+  }
+
+  static cl_int mapSvm(cl_command_queue queue, const HostAllocation& block, cl_bool blocking,
+                       cl_event* event) {
+    return CLRUN_SINCE_20(
+        clEnqueueSVMMap(queue, blocking, kReadWrite, block.data, block.bytes, 0, nullptr, event),
+        CL_INVALID_OPERATION);
+  }
+
+  static cl_int unmapSvm(cl_command_queue queue, const HostAllocation& block, cl_event* event) {
+    return CLRUN_SINCE_20(clEnqueueSVMUnmap(queue, block.data, 0, nullptr, event), CL_INVALID_OPERATION);
+  }
+
+  static constexpr cl_map_flags kReadWrite = CL_MAP_READ | CL_MAP_WRITE;
+
+ private:
+  struct Allocation {
+    HostAllocation block;
+    cl::Buffer buffer;
+  };
+
+  // Allocating must not wait behind kernels.
+  cl_command_queue sideQueue() {
+    const std::lock_guard lock(mutex_);
+    if (sideQueue_() == nullptr) sideQueue_ = context_.createQueue();
+    return sideQueue_();
+  }
+
+  void freeSvm(void* data) const { CLRUN_SINCE_20(clSVMFree(context_.handle(), data), void()); }
+
+  void* remember(Allocation allocation) {
+    const std::lock_guard lock(mutex_);
+    return allocations_.emplace_back(std::move(allocation)).block.data;
+  }
+
+  Allocation forget(void* data) {
+    Allocation found;
+    const std::lock_guard lock(mutex_);
+    for (auto allocation = allocations_.begin(); allocation != allocations_.end(); ++allocation) {
+      if (allocation->block.data != data) continue;
+      found = std::move(*allocation);
+      allocations_.erase(allocation);
+      break;
+    }
+    return found;
+  }
+
+  ContextState& context_;
+  BufferPool& pool_;
+  std::mutex mutex_;  // guards all below
+  cl::CommandQueue sideQueue_;
+  std::vector<Allocation> allocations_;
+};
+
+// Fast host memory that the library owns.
+class FastMemory {
+ public:
+  FastMemory(HostMemory& memory, std::size_t bytes)
+      : memory_(memory), data_(static_cast<char*>(memory.allocateFast(bytes))) {}
+  FastMemory(const FastMemory&) = delete;
+  FastMemory& operator=(const FastMemory&) = delete;
+  ~FastMemory() { memory_.release(data_); }
+
+  char* data() const { return data_; }
+
+ private:
+  HostMemory& memory_;
+  char* data_;
+};
+
+}  // namespace clrun::CLRUN_DETAIL

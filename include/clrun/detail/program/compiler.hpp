@@ -1,0 +1,87 @@
+#pragma once
+
+// The driver's calls for making programs.
+
+#include <string>
+
+#include "../device/context_state.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+struct Compiled {
+  cl::Program program;
+  cl_int status = CL_SUCCESS;
+  std::string log;
+
+  bool ok() const { return status == CL_SUCCESS; }
+};
+
+// Throws if the driver fails, and returns the status if it merely rejects the program.
+CLRUN_COLD inline Compiled build(const ContextState& context, cl_program created, cl_int status,
+                                 const std::string& flags) {
+  Compiled compiled{cl::Program(created), status, {}};
+  if (compiled.ok()) {
+    compiled.status = clBuildProgram(created, 1, &context.device.id, flags.c_str(), nullptr, nullptr);
+    // After any other failure there may be no log, and asking for it would hide the cause.
+    if (compiled.ok() || compiled.status == CL_BUILD_PROGRAM_FAILURE ||
+        compiled.status == CL_INVALID_BUILD_OPTIONS)
+      compiled.log = infoText(clGetProgramBuildInfo, created, context.device.id, CL_PROGRAM_BUILD_LOG);
+  }
+  if (isOutOfMemory(compiled.status)) checkStatus(compiled.status, "build a program");
+  return compiled;
+}
+
+CLRUN_COLD inline Compiled compileText(const ContextState& context, const std::string& text,
+                                       const std::string& flags) {
+  const char* characters = text.c_str();
+  cl_int status = CL_SUCCESS;
+  cl_program created = clCreateProgramWithSource(context.handle(), 1, &characters, nullptr, &status);
+  return build(context, created, status, flags);
+}
+
+CLRUN_COLD inline Compiled compileBinary(const ContextState& context, const std::string& binary,
+                                         const std::string& flags) {
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  const std::size_t size = binary.size();
+  cl_int status = CL_SUCCESS;
+  cl_program created =
+      clCreateProgramWithBinary(context.handle(), 1, &context.device.id, &size, &bytes, nullptr, &status);
+  return build(context, created, status, flags);
+}
+
+CLRUN_COLD inline Compiled compileSpirV(const ContextState& context, const std::string& module,
+                                        const std::string& flags) {
+  cl_int status = CL_INVALID_OPERATION;
+  cl_program created =
+      CLRUN_SINCE_20(clCreateProgramWithIL(context.handle(), module.data(), module.size(), &status), nullptr);
+  return build(context, created, status, flags);
+}
+
+// Empty if the driver has none. An adopted context may hold more devices than the one in use.
+CLRUN_COLD inline std::string binaryOf(const cl::Program& program, cl_device_id device) {
+  const std::size_t count = info<cl_uint>(clGetProgramInfo, program(), CL_PROGRAM_NUM_DEVICES);
+  std::vector<cl_device_id> devices(count);
+  std::vector<std::size_t> sizes(count);
+  const auto read = [&](cl_program_info name, void* values, std::size_t size) {
+    checkStatus(clGetProgramInfo(program(), name, count * size, values, nullptr), "get a program's binary");
+  };
+  read(CL_PROGRAM_DEVICES, devices.data(), sizeof(void*));
+  read(CL_PROGRAM_BINARY_SIZES, sizes.data(), sizeof(std::size_t));
+  std::vector<std::string> binaries(count);
+  std::vector<char*> targets(count);
+  for (std::size_t i = 0; i < count; ++i) targets[i] = binaries[i].assign(sizes[i], '\0').data();
+  read(CL_PROGRAM_BINARIES, targets.data(), sizeof(char*));
+  for (std::size_t i = 0; i < count; ++i) {
+    if (devices[i] == device) return binaries[i];
+  }
+  return {};
+}
+
+CLRUN_COLD inline cl::Kernel createKernel(const cl::Program& program, const std::string& name) {
+  cl_int status = CL_SUCCESS;
+  cl::Kernel kernel(clCreateKernel(program(), name.c_str(), &status));
+  checkStatus(status, {"create kernel ", name});
+  return kernel;
+}
+
+}  // namespace clrun::CLRUN_DETAIL

@@ -1,0 +1,116 @@
+#pragma once
+
+// A size-capped folder of checked files, safe for many processes. Whatever goes wrong is a miss.
+
+#include <fstream>
+#include <map>
+#include <string>
+
+#include "../core/clock.hpp"
+
+#include "../source/source_file.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// FNV-1a. It detects every change to one byte.
+inline std::uint64_t checksum(std::string_view bytes) {
+  std::uint64_t hash = 0xCBF29CE484222325;
+  for (const char c : bytes) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
+  return hash;
+}
+
+inline std::string hexOf(std::uint64_t value) {
+  char digits[17];
+  std::snprintf(digits, sizeof digits, "%016llx", static_cast<unsigned long long>(value));
+  return digits;
+}
+
+CLRUN_COLD inline fs::path cacheFolder() {
+  const std::string chosen = environment("CLRUN_CACHE_DIR");
+  if (!chosen.empty()) return chosen;
+  const fs::path user = userCacheFolder();
+  return user.empty() ? user : user / "clrun";
+}
+
+// The folder may be shared with other files, so only those with this suffix are ever removed.
+constexpr std::string_view kCacheSuffix = ".clrun-cache";
+
+// Removes the least recently used entries until the rest fit.
+CLRUN_COLD inline void trimCache(const fs::path& folder, std::uintmax_t maxBytes) {
+  std::multimap<fs::file_time_type, fs::path> byAge;
+  std::error_code error, ignored;
+  for (fs::directory_iterator file(folder, error); !error && file != fs::directory_iterator();
+       file.increment(error)) {
+    if (file->path().extension() == kCacheSuffix) byAge.emplace(file->last_write_time(ignored), file->path());
+  }
+  std::uintmax_t kept = 0;
+  for (auto file = byAge.rbegin(); file != byAge.rend(); ++file) {
+    const std::uintmax_t bytes = fs::file_size(file->second, error);
+    if (!error) kept += bytes;
+    if (kept > maxBytes || maxBytes == 0) fs::remove(file->second, ignored);
+  }
+}
+
+// One entry. Its file holds a checksum of the rest, the key's length, the whole key, and the value.
+class CacheSlot {
+ public:
+  CacheSlot() = default;  // switched off
+  CLRUN_COLD explicit CacheSlot(std::string_view key)
+      : header_(cat({key.size(), "\n", key})), name_(hexOf(checksum(key))) {
+    if (environmentSwitch("CLRUN_CACHE", true)) folder_ = cacheFolder();
+    std::size_t mebibytes = 256;
+    environmentNumber("CLRUN_CACHE_MAX_MB", mebibytes);
+    maxBytes_ = std::uintmax_t{mebibytes} << 20;
+  }
+
+  bool enabled() const { return !folder_.empty() && maxBytes_ != 0; }
+  const std::string& name() const { return name_; }
+
+  CLRUN_COLD bool load(std::string& value) const {
+    if (!enabled()) return false;
+    const fs::path file = pathOf(name_);
+    std::error_code error;
+    const std::uintmax_t bytes = fs::file_size(file, error);
+    std::string contents;
+    if (error || bytes > maxBytes_ || !readFile(file, static_cast<std::size_t>(bytes), contents))
+      return false;
+    if (!unwrap(contents, value)) return false;
+    fs::last_write_time(file, fs::file_time_type::clock::now(), error);
+    return true;
+  }
+
+  CLRUN_COLD bool unwrap(std::string_view contents, std::string& value) const {
+    if (contents.size() < 16 || !take(contents, hexOf(checksum(contents.substr(16)))) ||
+        !take(contents, header_))
+      return false;
+    value = contents;
+    return true;
+  }
+
+  // Written under another name and renamed, so that no reader sees part of an entry.
+  CLRUN_COLD bool store(std::string_view value) const {
+    if (!enabled() || header_.size() + value.size() > maxBytes_) return false;
+    std::error_code error;
+    fs::create_directories(folder_, error);
+    const fs::path draft =
+        pathOf(cat({name_, "-", hostNanos(), "-", reinterpret_cast<std::uintptr_t>(&error)}));
+    const std::string body = cat({header_, value});
+    std::ofstream file(draft, std::ios::binary);
+    file << hexOf(checksum(body)) << body;
+    file.close();
+    if (!file.fail()) fs::rename(draft, pathOf(name_), error);
+    const bool stored = !file.fail() && !error;
+    fs::remove(draft, error);
+    trimCache(folder_, maxBytes_);
+    return stored;
+  }
+
+ private:
+  fs::path pathOf(const std::string& name) const { return folder_ / cat({name, kCacheSuffix}); }
+
+  std::string header_, name_;
+  fs::path folder_;
+  std::uintmax_t maxBytes_ = 0;
+};
+
+}  // namespace clrun::CLRUN_DETAIL

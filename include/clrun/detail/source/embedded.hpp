@@ -1,0 +1,67 @@
+#pragma once
+
+// Kernel files compiled into the program by clrun_embed_kernels(). The generated source includes only this.
+
+#include <cstddef>
+#include <mutex>
+#include <string_view>
+
+#include "../core/config.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+struct EmbeddedFile {
+  std::string_view name, contents;
+};
+
+// The files of one clrun_embed_kernels() call, registered while the object lives.
+class CLRUN_SHARED EmbeddedBundle {
+ public:
+  // `includeDirs` has one folder a line.
+  EmbeddedBundle(const EmbeddedFile* files, std::size_t count, std::string_view includeDirs)
+      : files_(files), count_(count), includeDirs_(includeDirs) {
+    const std::lock_guard lock(mutex());
+    next_ = first();
+    first() = this;
+  }
+  EmbeddedBundle(const EmbeddedBundle&) = delete;
+  EmbeddedBundle& operator=(const EmbeddedBundle&) = delete;
+  ~EmbeddedBundle() {
+    const std::lock_guard lock(mutex());
+    EmbeddedBundle** link = &first();
+    while (*link != this) link = &(*link)->next_;
+    *link = next_;
+  }
+
+  const EmbeddedFile* find(std::string_view name) const {
+    for (std::size_t i = 0; i < count_; ++i) {
+      if (files_[i].name == name) return &files_[i];
+    }
+    return nullptr;
+  }
+
+  std::string_view includeDirs() const { return includeDirs_; }
+
+  template <class Visit>
+  static void forEach(const Visit& visit) {
+    const std::lock_guard lock(mutex());
+    for (const EmbeddedBundle* bundle = first(); bundle != nullptr; bundle = bundle->next_) visit(*bundle);
+  }
+
+ private:
+  static EmbeddedBundle*& first() {
+    static EmbeddedBundle* bundle = nullptr;
+    return bundle;
+  }
+  static std::mutex& mutex() {
+    static std::mutex instance;
+    return instance;
+  }
+
+  const EmbeddedFile* files_;
+  std::size_t count_;
+  std::string_view includeDirs_;
+  EmbeddedBundle* next_ = nullptr;
+};
+
+}  // namespace clrun::CLRUN_DETAIL

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "source_file.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// A program as the driver gets it: one text, with defines and includes written in.
+class Source {
+ public:
+  explicit Source(std::string name) : name_(std::move(name)) {}
+
+  const std::string& name() const { return name_; }
+  const std::string& text() const { return text_; }
+
+  // False if an include had to be left to the driver: the text is then not the whole program.
+  bool complete = true;
+  // Options that the driver needs to find such includes.
+  std::string includeFlags;
+
+  CLRUN_COLD void add(std::string_view lines) {
+    checkSourceSize(text_.size() + lines.size(), name_);
+    text_ += lines;
+    lines_ += countLines(lines);
+  }
+
+  // What is added next stands at this line of this file.
+  CLRUN_COLD void moveTo(const std::string& file, std::size_t line) {
+    add(cat({"#line ", line, " ", cString(file), "\n"}));
+    origins_.push_back({lines_ + 1, line, file});
+  }
+
+  // Rewrites the positions of a compiler that ignores #line.
+  CLRUN_COLD std::string inUserTerms(std::string_view log, std::string_view prefix) const {
+    std::string out;
+    for (auto at = log.find(prefix); at != std::string_view::npos; at = log.find(prefix)) {
+      out += log.substr(0, at);
+      log.remove_prefix(at + prefix.size());
+      std::size_t line = 0;
+      out += takeNumber(log, line) ? positionOf(line) : std::string(prefix);
+    }
+    return out.append(log);
+  }
+
+  static std::size_t countLines(std::string_view text) {
+    return static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
+  }
+
+ private:
+  struct Origin {
+    std::size_t textLine, fileLine;
+    std::string file;
+  };
+
+  std::string positionOf(std::size_t line) const {
+    for (auto origin = origins_.rbegin(); origin != origins_.rend(); ++origin) {
+      if (origin->textLine <= line)
+        return cat({origin->file, ":", origin->fileLine + line - origin->textLine});
+    }
+    return cat({name_, ":", line});
+  }
+
+  std::string name_, text_;
+  std::size_t lines_ = 0;
+  std::vector<Origin> origins_;
+};
+
+}  // namespace clrun::CLRUN_DETAIL

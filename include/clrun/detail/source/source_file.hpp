@@ -1,0 +1,149 @@
+#pragma once
+
+// Finds and reads kernel files, embedded or on disk.
+
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "../core/status.hpp"
+#include "../core/system.hpp"
+#include "embedded.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+constexpr std::size_t kMaxSourceBytes = std::size_t{16} << 20;
+
+CLRUN_COLD inline void checkSourceSize(std::uintmax_t bytes, std::string_view name) {
+  if (bytes <= kMaxSourceBytes) return;
+  fail<BuildError>({name, " is over the limit of ", kMaxSourceBytes >> 20,
+                    " MiB for a program with its includes; split it, or pass large tables as arguments"});
+}
+
+CLRUN_COLD inline bool readFile(const fs::path& path, std::size_t bytes, std::string& contents) {
+  contents.resize(bytes);
+  std::ifstream file(path, std::ios::binary);
+  return !file.read(contents.data(), static_cast<std::streamsize>(bytes)).fail();
+}
+
+// Where a file is, or might be.
+struct SourceFile {
+  fs::path path;
+  const EmbeddedBundle* bundle = nullptr;
+  std::vector<fs::path> includeDirs{};  // for a file on disk, those of the embedded one that it stands in for
+
+  std::string name() const { return path.string(); }
+
+  CLRUN_COLD const EmbeddedFile* embedded() const {
+    return bundle->find(path.lexically_normal().generic_string());
+  }
+
+  CLRUN_COLD bool exists() const {
+    std::error_code ignored;
+    return bundle != nullptr ? embedded() != nullptr : fs::is_regular_file(path, ignored);
+  }
+
+  // The same for every path that leads to the file.
+  CLRUN_COLD std::string identity() const {
+    std::error_code ignored;
+    if (bundle == nullptr) return fs::canonical(path, ignored).string();
+    return cat({"embedded at ", reinterpret_cast<std::uintptr_t>(embedded()->contents.data())});
+  }
+
+  CLRUN_COLD std::string read() const {
+    if (bundle != nullptr) return std::string(embedded()->contents);
+    std::error_code error;
+    const std::uintmax_t bytes = fs::file_size(path, error);
+    if (!error) checkSourceSize(bytes, name());
+    std::string contents;
+    if (error || !readFile(path, static_cast<std::size_t>(bytes), contents)) {
+      fail<BuildError>({"cannot read ", name(), "; check its permissions"});
+    }
+    return contents;
+  }
+};
+
+using Places = std::vector<SourceFile>;
+
+// Null if there is none.
+CLRUN_COLD inline const SourceFile* firstExisting(const Places& places) {
+  for (const SourceFile& place : places) {
+    if (place.exists()) return &place;
+  }
+  return nullptr;
+}
+
+CLRUN_COLD inline std::string listOf(const Places& places) {
+  std::vector<std::string> names;
+  for (const SourceFile& place : places) {
+    std::error_code ignored;
+    const std::string name =
+        place.bundle != nullptr ? "embedded " + place.name() : fs::absolute(place.path, ignored).string();
+    if (std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
+  }
+  return join(names, ", ");
+}
+
+// Where a kernel file is looked for, in order.
+CLRUN_COLD inline Places placesFor(const fs::path& path) {
+  std::vector<fs::path> folders{""};
+  if (path.is_relative()) {
+    for (const std::string& folder : splitAt(environment("CLRUN_KERNEL_PATH"), kPathListSeparator))
+      folders.emplace_back(folder);
+    if (const fs::path folder = executableFolder(); !folder.empty()) folders.push_back(folder);
+  }
+  SourceFile embedded{path};
+  EmbeddedBundle::forEach([&](const EmbeddedBundle& bundle) {
+    const SourceFile found{path, &bundle};
+    if (!found.exists()) return;
+    if (embedded.bundle != nullptr && embedded.embedded()->contents != found.embedded()->contents) {
+      fail<BuildError>({"two different files are embedded as ", found.name(),
+                        "; list them under different names, such as with their folder in front"});
+    }
+    embedded.bundle = &bundle;
+  });
+  const std::string_view includeDirs = embedded.bundle != nullptr ? embedded.bundle->includeDirs() : "";
+  Places places;
+  for (const fs::path& folder : folders) {
+    places.push_back({folder / path});
+    for (const std::string& relative : splitAt(includeDirs, '\n'))
+      places.back().includeDirs.push_back(folder / relative);
+  }
+  if (embedded.bundle != nullptr) {
+    places.insert(environmentSwitch("CLRUN_PREFER_DISK", false) ? places.end() : places.begin(), embedded);
+  }
+  return places;
+}
+
+CLRUN_COLD inline SourceFile findKernelFile(const fs::path& path) {
+  const Places places = placesFor(path);
+  if (const SourceFile* found = firstExisting(places)) return *found;
+  const std::string name = path.string();
+  if (contains(name, "kernel ") && contains(name, "{")) {
+    fail<BuildError>({"got source text where a file name belongs; use fromSource() or compile()"});
+  }
+  fail<BuildError>({"cannot find kernel file '", name, "'; tried ", listOf(places),
+                    ". Correct the path, or add its folder to CLRUN_KERNEL_PATH"});
+}
+
+inline bool isSpirV(std::string_view contents) {
+  return startsWith(contents, "\x03\x02\x23\x07") || startsWith(contents, "\x07\x23\x02\x03");
+}
+
+// Text without a byte order mark, whose every line ends in '\n'.
+CLRUN_COLD inline std::string cleanText(std::string_view contents, std::string_view name) {
+  checkSourceSize(contents.size(), name);
+  take(contents, "\xEF\xBB\xBF");
+  if (startsWith(contents, "\xFF\xFE") || startsWith(contents, "\xFE\xFF") ||
+      contents.find('\0') != std::string_view::npos) {
+    fail<BuildError>({name, " is UTF-16 or holds NUL bytes; save it as UTF-8 text"});
+  }
+  std::string text;
+  for (std::size_t i = 0; i < contents.size(); ++i) {
+    if (contents.substr(i, 2) != "\r\n") text += contents[i] == '\r' ? '\n' : contents[i];
+  }
+  // The second one ends a last line that is continued with a backslash.
+  return text + "\n\n";
+}
+
+}  // namespace clrun::CLRUN_DETAIL

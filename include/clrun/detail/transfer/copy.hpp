@@ -1,0 +1,83 @@
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "../core/host_array.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// Bytes to move between host memory and a device buffer.
+struct Copy {
+  cl_mem buffer = nullptr;
+  std::size_t offset = 0;
+  char* host = nullptr;
+  std::size_t bytes = 0;
+  char* bounce = nullptr;  // where the driver reads or writes instead of `host`
+
+  // Never blocks.
+  cl_int enqueue(CopyDirection direction, cl_command_queue queue, cl_event* event) const {
+    char* memory = bounce != nullptr ? bounce : host;
+    return direction == CopyDirection::ToDevice
+               ? clEnqueueWriteBuffer(queue, buffer, CL_FALSE, offset, bytes, memory, 0, nullptr, event)
+               : clEnqueueReadBuffer(queue, buffer, CL_FALSE, offset, bytes, memory, 0, nullptr, event);
+  }
+
+  // Does a download's job for a buffer over `host` itself.
+  cl_int refreshHost(cl_command_queue queue, cl_event* event) const {
+    cl_int status = CL_SUCCESS;
+    void* mapped =
+        clEnqueueMapBuffer(queue, buffer, CL_FALSE, CL_MAP_READ, offset, bytes, 0, nullptr, nullptr, &status);
+    return status != CL_SUCCESS ? status : clEnqueueUnmapMemObject(queue, buffer, mapped, 0, nullptr, event);
+  }
+
+  // Takes in `next` if it goes on where this ends, on the device and in the bounce memory.
+  bool extendWith(const Copy& next) {
+    const bool follows =
+        next.buffer == buffer && next.offset == offset + bytes && next.bounce == bounce + bytes;
+    if (follows) bytes += next.bytes;
+    return follows;
+  }
+
+  // The other leg of a bounced copy.
+  void moveOnHost(CopyDirection direction) const {
+    std::memcpy(direction == CopyDirection::ToDevice ? bounce : host,
+                direction == CopyDirection::ToDevice ? host : bounce, bytes);
+  }
+};
+
+using Copies = std::vector<Copy>;
+
+inline std::size_t totalBytes(const Copies& copies) {
+  std::size_t total = 0;
+  for (const Copy& copy : copies) total += copy.bytes;
+  return total;
+}
+
+// Some copies, cut into numbered chunks.
+class Chunks {
+ public:
+  Chunks(const Copies& copies, std::size_t chunkBytes) : copies_(copies), chunkBytes_(chunkBytes) {
+    for (const Copy& copy : copies) count_ += countIn(copy);
+  }
+
+  std::size_t count() const { return count_; }
+
+  Copy operator[](std::size_t index) const {
+    const Copy* copy = copies_.data();
+    for (; index >= countIn(*copy); ++copy) index -= countIn(*copy);
+    const std::size_t at = index * chunkBytes_;
+    return {copy->buffer, copy->offset + at, copy->host + at, std::min(chunkBytes_, copy->bytes - at),
+            copy->bounce != nullptr ? copy->bounce + at : nullptr};
+  }
+
+ private:
+  std::size_t countIn(const Copy& copy) const { return (copy.bytes + chunkBytes_ - 1) / chunkBytes_; }
+
+  const Copies& copies_;
+  const std::size_t chunkBytes_;
+  std::size_t count_ = 0;
+};
+
+}  // namespace clrun::CLRUN_DETAIL

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "bounce_arena.hpp"
+#include "staging_rings.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// The memory that all queues of a context share.
+struct MemoryPools {
+  CLRUN_COLD explicit MemoryPools(Selection selection)
+      : context(std::make_shared<ContextState>(std::move(selection))) {}
+
+  const std::shared_ptr<ContextState> context;
+  BufferPool pool{*context};
+  HostMemory hostMemory{*context, pool};
+  BounceArena arena{hostMemory};
+  CopyThreads copyThreads;
+  StagingRings rings{*context, hostMemory, copyThreads};
+  std::mutex svmHandover;  // one launch at a time unmaps and remaps
+};
+
+// What a call has borrowed until the device is done with it.
+struct BorrowedMemory {
+  std::vector<PooledBuffer> buffers;
+  std::vector<char*> bounces;
+
+  void giveBack(MemoryPools& pools) {
+    for (PooledBuffer& buffer : buffers) pools.pool.giveBack(std::move(buffer));
+    for (const char* bounce : bounces) pools.arena.giveBack(bounce);
+    buffers.clear();
+    bounces.clear();
+  }
+};
+
+}  // namespace clrun::CLRUN_DETAIL

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "../device/ordered_queue.hpp"
+#include "memory_pools.hpp"
+#include "transfer_thread.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// One queue of a context, with the memory behind it: what a Context refers to.
+class QueueState {
+ public:
+  CLRUN_COLD explicit QueueState(std::shared_ptr<MemoryPools> shared, const cl::CommandQueue& adopted = {})
+      : pools(std::move(shared)), commands(context, adopted) {}
+  QueueState(const QueueState&) = delete;
+  QueueState& operator=(const QueueState&) = delete;
+  CLRUN_COLD ~QueueState() { finishQuietly(); }
+
+  const std::shared_ptr<MemoryPools> pools;
+  ContextState& context = *pools->context;
+  const DeviceInfo& device = context.device;
+  OrderedQueue commands;
+  TransferThread transferThread;
+
+  cl_int trySubmit(Enqueue enqueue, const Tracking& tracking = {}) {
+    return pools->pool.withRoom([&] { return commands.submit(enqueue, tracking); });
+  }
+
+  void submit(const char* attempt, Enqueue enqueue, const Tracking& tracking = {}) {
+    checkStatus(trySubmit(enqueue, tracking), attempt);
+  }
+
+  // Keeps what a call that has returned has borrowed, until `done`. Waits only if very many have piled up.
+  void park(BorrowedMemory& borrowed, const cl::Event& done) {
+    constexpr std::size_t kMaxParked = 1024;
+    std::unique_lock lock(parking_);
+    parked_.push_back({std::exchange(borrowed, {}), done});
+    if (parked_.size() < kMaxParked) return;
+    const cl::Event oldest = parked_.front().done;
+    lock.unlock();
+    waitFor(oldest);
+  }
+
+  void releaseParked() {
+    const std::lock_guard lock(parking_);
+    for (; !parked_.empty() && hasEnded(parked_.front().done); parked_.pop_front())
+      parked_.front().borrowed.giveBack(*pools);
+  }
+
+  void finish() {
+    commands.finish();
+    releaseParked();
+  }
+
+  // For destructors and clean-up after an error: afterwards the device touches no host memory.
+  CLRUN_COLD void finishQuietly() noexcept {
+    try {
+      finish();
+    } catch (...) {
+      clFinish(commands.handle()());
+    }
+  }
+
+ private:
+  struct Parked {
+    BorrowedMemory borrowed;
+    cl::Event done;
+  };
+
+  std::mutex parking_;  // guards `parked_`
+  std::list<Parked> parked_;
+};
+
+inline void checkSameContext(const QueueState& queue, cl_context other, const char* what) {
+  if (queue.context.handle() == other) return;
+  fail<ArgumentError>(
+      {what, " belongs to another OpenCL context; make both from one Context, or use its newQueue()"},
+      CL_INVALID_CONTEXT);
+}
+
+}  // namespace clrun::CLRUN_DETAIL

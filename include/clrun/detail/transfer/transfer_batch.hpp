@@ -1,0 +1,216 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <vector>
+
+#include "queue_state.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// Inputs up to this size are copied at the call, so that the caller need not wait for the queue.
+constexpr std::size_t kSmallInputBytes = std::size_t{64} << 10;
+
+// One call's traffic between host and device. Each copy takes one of three routes:
+// - direct: the driver reads or writes the host's memory itself;
+// - bounced: the driver copies to or from the arena, and host threads do the rest;
+// - staged: StagingRings does it, in a gap of the queue.
+// Whatever happens, the device is done with the host's memory when this object is gone.
+class TransferBatch {
+ public:
+  enum class Mode : std::uint8_t {
+    Blocking,
+    Async,
+    Detached,  // small inputs only: the call returns without waiting
+  };
+
+  TransferBatch(QueueState& queue, Mode mode) : queue_(queue), pools_(*queue.pools), mode_(mode) {}
+  TransferBatch(const TransferBatch&) = delete;
+  TransferBatch& operator=(const TransferBatch&) = delete;
+  ~TransferBatch() { release(); }
+
+  // A device buffer for the length of the call.
+  cl_mem borrow(std::size_t bytes, std::size_t limit) {
+    queue_.releaseParked();
+    return borrowed_.buffers.emplace_back(pools_.pool.take(bytes, limit)).handle();
+  }
+
+  // A buffer that is the host's memory itself.
+  cl_mem useInPlace(void* host, std::size_t bytes, bool written) {
+    touchHost();
+    const cl_mem_flags access = written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
+    return inPlace_.emplace_back(pools_.pool.create(bytes, access | CL_MEM_USE_HOST_PTR, host))();
+  }
+
+  // Says that enqueued work uses the caller's memory.
+  void touchHost() { busy_ = mustWait_ = true; }
+
+  // Other threads may be using buffers that are `shared`, and not those that this call has borrowed.
+  void move(CopyDirection direction, const Copies& copies, bool shared = false) {
+    if (copies.empty()) return;
+    busy_ = true;
+    Copies direct;
+    Copies staged;
+    Copies& bounced = direction == CopyDirection::ToHost ? bouncedDownloads_ : bouncedUploads_;
+    for (Copy copy : copies) {
+      tallyOf(direction).add(copy.bytes);
+      route(copy, direct, bounced, staged);
+    }
+    if (!direct.empty() || !staged.empty()) touchHost();
+    if (!staged.empty()) stage(direction, staged, shared);
+    if (direction == CopyDirection::ToDevice) moveOnHost(direction, bounced);
+    direct.insert(direct.end(), bounced.begin(), bounced.end());
+    for (const Copy& copy : direct) {
+      // An event costs as much as a small copy, so only the call's very last command has one.
+      const bool last = direction == CopyDirection::ToHost && &copy == &direct.back();
+      const bool byMapping = queue_.device.quirks.slowReadInPlace && isInPlace(copy.buffer);
+      const auto enqueue = [&](cl_command_queue queue, cl_event* event) {
+        return byMapping ? copy.refreshHost(queue, event) : copy.enqueue(direction, queue, event);
+      };
+      queue_.submit("transfer an array", enqueue, {last ? &done_ : nullptr, &tallyOf(direction), copy.bytes});
+    }
+  }
+
+  // Ends the call's commands. `last` is the event of the last one, where the caller has it.
+  void seal(const cl::Event& last = {}) {
+    if (done_() == nullptr) done_ = last() != nullptr ? last : queue_.commands.marker();
+    if (mode_ != Mode::Blocking) queue_.commands.flush();
+    if (order_) order_.unlock();
+  }
+
+  const cl::Event& done() const { return done_; }
+  bool waits() const { return mode_ != Mode::Detached; }
+
+  // Returns when the host's memory is up to date and free to reuse.
+  void complete() {
+    if (mode_ == Mode::Detached && !mustWait_) {
+      queue_.park(borrowed_, done_);
+      busy_ = false;
+      return;
+    }
+    const cl_int status = clWaitForEvents(1, &done_());
+    busy_ = status != CL_SUCCESS;
+    if (busy_) release();
+    if (stagingFailure_) std::rethrow_exception(stagingFailure_);
+    checkStatus(status, "finish the device's work");
+    moveOnHost(CopyDirection::ToHost, bouncedDownloads_);
+    release();
+    if (queue_.context.recorder.timing()) queue_.context.recorder.collect();
+  }
+
+  void release() noexcept {
+    if (order_) order_.unlock();
+    if (busy_) queue_.finishQuietly();
+    busy_ = false;
+    inPlace_.clear();
+    borrowed_.giveBack(pools_);
+  }
+
+ private:
+  Tally& tallyOf(CopyDirection direction) const {
+    return direction == CopyDirection::ToDevice ? queue_.context.recorder.toDevice
+                                                : queue_.context.recorder.toHost;
+  }
+
+  bool isInPlace(cl_mem buffer) const {
+    return std::any_of(inPlace_.begin(), inPlace_.end(),
+                       [&](const cl::Buffer& own) { return own() == buffer; });
+  }
+
+  void route(Copy copy, Copies& direct, Copies& bounced, Copies& staged) {
+    // One thread alone is slower than the driver's own path, except on small arrays.
+    const bool hasHelpers = pools_.copyThreads.limit() > 1;
+    const std::size_t maxBounced = hasHelpers ? BounceArena::kBytes / 4 : std::size_t{1} << 20;
+    const bool pageable =
+        queue_.device.discreteGpu() && pools_.hostMemory.find(copy.host).kind != HostKind::Pinned;
+    if (mode_ == Mode::Detached || (pageable && copy.bytes <= maxBounced))
+      copy.bounce = pools_.arena.take(copy.bytes);
+    if (copy.bounce != nullptr) {
+      borrowed_.bounces.push_back(copy.bounce);
+      bounced.push_back(copy);
+    } else {
+      (pageable && hasHelpers && copy.bytes >= std::size_t{1} << 20 ? staged : direct).push_back(copy);
+    }
+  }
+
+  void moveOnHost(CopyDirection direction, const Copies& copies) {
+    constexpr std::size_t kChunkBytes = std::size_t{16} << 10;
+    const Chunks chunks(copies, kChunkBytes);
+    std::atomic<std::size_t> next{0};
+    const auto step = [&] {
+      const std::size_t index = next++;
+      if (index < chunks.count()) chunks[index].moveOnHost(direction);
+      return index < chunks.count();
+    };
+    const auto lead = [&] {
+      while (step()) {
+      }
+    };
+    // Less than this is copied before a helper could join in.
+    const std::size_t shares = totalBytes(copies) / kChunkBytes;
+    pools_.copyThreads.run(shares < 4 ? 1 : shares, lead, step);
+  }
+
+  void stage(CopyDirection direction, const Copies& copies, bool shared) {
+    if (mode_ != Mode::Async && !shared) return stageAfter(queue_.commands.marker(), direction, copies);
+    cl_int status = CL_SUCCESS;
+    const cl::Event closed(clCreateUserEvent(queue_.context.handle(), &status));
+    checkStatus(status, "create an event");
+    if (mode_ != Mode::Async) return stageInGap(queue_.commands.openGap(closed), direction, copies, closed);
+    // Held until seal(), so that the thread's tasks keep the order of their gaps, and a failure finds the
+    // rest of the call in the queue.
+    if (!order_) order_ = queue_.commands.exclusive();
+    queue_.transferThread.post([this, direction, copies, closed, opened = queue_.commands.openGap(closed)] {
+      stageInGap(opened, direction, copies, closed);
+    });
+  }
+
+  void stageAfter(const cl::Event& opened, CopyDirection direction, const Copies& copies) {
+    waitFor(opened);
+    const std::uint64_t start = hostNanos();
+    try {
+      pools_.rings.transfer(direction, copies);
+    } catch (const Error& error) {
+      if (!isOutOfMemory(error.status())) throw;
+      pools_.pool.clear();
+      pools_.rings.transfer(direction, copies);
+    }
+    Recorder& recorder = queue_.context.recorder;
+    if (recorder.timing())
+      recorder.addTime(tallyOf(direction), start, hostNanos() - start, totalBytes(copies));
+  }
+
+  // This object may be gone as soon as `closed` is set.
+  CLRUN_COLD void stageInGap(const cl::Event& opened, CopyDirection direction, const Copies& copies,
+                             const cl::Event& closed) {
+    cl_int outcome = CL_COMPLETE;
+    try {
+      stageAfter(opened, direction, copies);
+    } catch (...) {
+      if (!stagingFailure_) stagingFailure_ = std::current_exception();
+      // Keeps the kernel from running on half an array.
+      if (direction == CopyDirection::ToDevice && mode_ == Mode::Async) {
+        const auto sealed = queue_.commands.exclusive();
+        outcome = CL_OUT_OF_RESOURCES;
+      }
+    }
+    // The queue stands still until this succeeds.
+    for (int tries = 0; tries < 1000 && clSetUserEventStatus(closed(), outcome) != CL_SUCCESS; ++tries) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+
+  QueueState& queue_;
+  MemoryPools& pools_;
+  const Mode mode_;
+  bool busy_ = false;      // commands that use what was borrowed or the host's memory may be in the queue
+  bool mustWait_ = false;  // some use the caller's own memory
+  BorrowedMemory borrowed_;
+  std::vector<cl::Buffer> inPlace_;
+  Copies bouncedUploads_, bouncedDownloads_;
+  std::unique_lock<std::recursive_mutex> order_;
+  cl::Event done_;
+  std::exception_ptr stagingFailure_;
+};
+
+}  // namespace clrun::CLRUN_DETAIL

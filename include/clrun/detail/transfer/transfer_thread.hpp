@@ -1,0 +1,53 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <thread>
+
+#include "../core/config.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// A thread that does a queue's staged transfers for callers that do not wait. It starts on first need.
+class TransferThread {
+ public:
+  using Task = std::function<void()>;
+
+  TransferThread() = default;
+  TransferThread(const TransferThread&) = delete;
+  TransferThread& operator=(const TransferThread&) = delete;
+  CLRUN_COLD ~TransferThread() {
+    if (!thread_.joinable()) return;
+    post(Task());
+    thread_.join();
+  }
+
+  CLRUN_COLD void post(Task task) {
+    const std::lock_guard lock(mutex_);
+    if (!thread_.joinable()) thread_ = std::thread([this] { serve(); });
+    tasks_.push_back(std::move(task));
+    posted_.notify_one();
+  }
+
+ private:
+  CLRUN_COLD void serve() {
+    for (;;) {
+      std::unique_lock lock(mutex_);
+      posted_.wait(lock, [this] { return !tasks_.empty(); });
+      const Task task = std::move(tasks_.front());
+      tasks_.pop_front();
+      lock.unlock();
+      if (!task) return;
+      task();
+    }
+  }
+
+  std::mutex mutex_;  // guards `tasks_` and the start of `thread_`
+  std::condition_variable posted_;
+  std::list<Task> tasks_;
+  std::thread thread_;
+};
+
+}  // namespace clrun::CLRUN_DETAIL

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "context.hpp"
+#include "detail/core/function_ref.hpp"
+
+namespace clrun {
+namespace CLRUN_DETAIL {
+
+struct GroupState;
+
+Arg splitArg(ArgData arg, std::size_t elementsPerItem);
+
+}  // namespace CLRUN_DETAIL
+
+/// Promises that work-item i touches only element i of the array, or only its i-th run of `elementsPerItem`.
+/// The kernel sees each piece as a whole array that starts at 0.
+template <class Array>
+Arg split(Array&& array, Count elementsPerItem = 1) {
+  return detail::splitArg(detail::describeArg<detail::ArgLifetime::Indefinitely>(std::forward<Array>(array)),
+                          elementsPerItem.get("the elements per item"));
+}
+
+/// Passes the number of the piece's first work-item, for an integer parameter.
+Arg splitOffset();
+
+/// A program built for every device of a DeviceGroup. Cheap to copy, and callable from any number of threads.
+///
+///     program.runKernel("scale", 0, 2.f, clrun::split(values));
+class GroupProgram {
+ public:
+  explicit GroupProgram(std::shared_ptr<detail::GroupState> state) : state_(std::move(state)) {}
+  // No moves: a GroupProgram is never left empty.
+  GroupProgram(const GroupProgram&) = default;
+  GroupProgram& operator=(const GroupProgram&) = default;
+  ~GroupProgram() = default;
+
+  /// Runs one work-item per item of the split() arguments, and returns when all results are on the host.
+  /// Other arrays are sent whole, once per device, and must be read-only.
+  template <class Int, detail::IfCount<Int> = 0, class... Args>
+  void runKernel(std::string_view name, Int blocksize, Args&&... args) const {
+    run(std::string(name), blocksize,
+        detail::describeAll<detail::ArgLifetime::ForTheCall>(std::forward<Args>(args)...));
+  }
+
+  std::vector<std::string> kernelNames() const;
+
+ private:
+  void run(const std::string& name, Count blocksize, detail::ArgList args) const;
+
+  std::shared_ptr<detail::GroupState> state_;
+};
+
+/// One or more devices that share the work of split launches. Cheap to copy.
+///
+///     const clrun::GroupProgram program = clrun::DeviceGroup(clrun::devices()).loadProgram("scale.cl");
+class DeviceGroup {
+ public:
+  explicit DeviceGroup(const std::vector<Device>& devices);
+  explicit DeviceGroup(std::initializer_list<Device> devices);
+  explicit DeviceGroup(const Device& device);
+  /// Uses existing contexts, so that their HostVectors, settings and counters apply.
+  explicit DeviceGroup(const Context& context);
+  explicit DeviceGroup(std::vector<Context> contexts);
+
+  GroupProgram loadProgram(const std::filesystem::path& path, const BuildOptions& options = {}) const;
+  GroupProgram compile(std::string_view text, const BuildOptions& options = {}) const;
+
+  std::size_t size() const { return contexts_.size(); }
+  /// One for each device, in the order given. A HostVector is fastest on the device of its own context.
+  const std::vector<Context>& contexts() const { return contexts_; }
+
+ private:
+  GroupProgram buildEach(detail::FunctionRef<Program(const Context&)> build) const;
+
+  std::vector<Context> contexts_;
+  std::vector<std::vector<std::shared_ptr<detail::QueueState>>> queues_;
+};
+
+}  // namespace clrun
+
+#ifdef CLRUN_DEFINITIONS
+#include "impl/device_group.hpp"
+#endif

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "count.hpp"
+
+namespace clrun {
+
+enum class DeviceType { Gpu, Accelerator, Cpu, Other };
+
+/// "GPU", "accelerator", "CPU" or "other".
+const char* typeName(DeviceType type);
+
+/// An OpenCL version. 0.0 stands for one that the driver did not state.
+///
+///     if (device.openClCVersion().atLeast(2, 0)) options.flag("-cl-std=CL2.0");
+struct Version {
+  int major = 0;
+  int minor = 0;
+
+  bool known() const { return major != 0; }
+  bool atLeast(int wantedMajor, int wantedMinor) const {
+    return major > wantedMajor || (major == wantedMajor && minor >= wantedMinor);
+  }
+  std::string str() const;
+
+  /// Reads "OpenCL 3.0 ..." and "OpenCL C 1.2 ...".
+  static Version parse(std::string_view text);
+};
+
+namespace CLRUN_DETAIL {
+
+struct DeviceConditions {
+  std::optional<DeviceType> type;
+  std::string name;
+  std::optional<std::pair<std::size_t, std::size_t>> index;
+  Version openClC;
+  std::vector<std::string> extensions;
+};
+
+}  // namespace CLRUN_DETAIL
+
+/// Conditions that a device must meet. An empty query means the default device.
+///
+///     clrun::Context context(clrun::DeviceQuery{}.type(clrun::DeviceType::Gpu).extension("cl_khr_fp64"));
+class DeviceQuery {
+ public:
+  DeviceQuery& type(DeviceType type);
+  /// Part of the device's name, or else of its platform's, in any letter case.
+  DeviceQuery& name(std::string_view part);
+  /// Positions in platforms() and in that platform's devices().
+  DeviceQuery& index(Count platform, Count device);
+  DeviceQuery& minOpenClC(int major, int minor);
+  /// May be given several times.
+  DeviceQuery& extension(std::string_view name);
+
+  /// Reads the form that CLRUN_DEVICE takes: "gpu", "cpu", "accelerator", "1:0", or part of a name.
+  static DeviceQuery parse(std::string_view selector);
+
+  /// The conditions in words; empty if there are none.
+  std::string str() const;
+
+  const detail::DeviceConditions& internal() const { return wanted_; }
+
+ private:
+  detail::DeviceConditions wanted_;
+};
+
+}  // namespace clrun
+
+#ifdef CLRUN_DEFINITIONS
+#include "impl/device_query.hpp"
+#endif

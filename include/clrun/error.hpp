@@ -1,0 +1,96 @@
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "detail/core/opencl.hpp"
+
+namespace clrun {
+
+/// The name of an OpenCL status code, such as "CL_OUT_OF_RESOURCES".
+std::string statusName(cl_int status);
+
+/// The base of everything that the library throws.
+///
+///     try {
+///       kernel(0, x, y);
+///     } catch (const clrun::Error& error) {
+///       std::cerr << error.what();
+///     }
+class CLRUN_SHARED Error : public std::runtime_error {
+ public:
+  explicit Error(const std::string& message, cl_int status = CL_INVALID_VALUE)
+      : std::runtime_error(message), status_(status) {}
+
+  /// The driver's status code, or the closest one where the library refused the call itself.
+  cl_int status() const noexcept { return status_; }
+
+ private:
+  cl_int status_;
+};
+
+/// No device fits, or the driver failed.
+class CLRUN_SHARED DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// An argument does not fit its parameter, or a kernel's name is unknown.
+class CLRUN_SHARED ArgumentError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The range or block cannot be inferred or run.
+class CLRUN_SHARED RangeError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Debug mode saw a kernel write outside an array.
+class CLRUN_SHARED BoundsError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A program could not be found, read or compiled.
+class CLRUN_SHARED BuildError : public Error {
+ public:
+  explicit BuildError(const std::string& message, cl_int status = CL_BUILD_PROGRAM_FAILURE,
+                      const std::string& log = {})
+      : Error(log.empty() ? message : message + ":\n" + log, status), log_(log) {}
+
+  /// The compiler's output, in the user's file names and lines. Empty if the compiler never ran.
+  std::string log() const { return log_.what(); }
+
+ private:
+  std::runtime_error log_;  // a string that copies without throwing
+};
+
+/// The work-items from `begin` up to, but not including, `end`.
+struct ItemRange {
+  std::size_t begin = 0, end = 0;
+};
+
+/// A device failed in the middle of a split launch.
+class CLRUN_SHARED SplitError : public DeviceError {
+ public:
+  SplitError(const std::string& message, cl_int status, std::vector<ItemRange> completed)
+      : DeviceError(message, status),
+        completed_(std::make_shared<std::vector<ItemRange>>(std::move(completed))) {}
+
+  /// The items whose results are in the host arrays, in order. Of the others, those in the failed piece may
+  /// be partly written, and the rest are untouched.
+  const std::vector<ItemRange>& completed() const { return *completed_; }
+
+ private:
+  std::shared_ptr<const std::vector<ItemRange>> completed_;
+};
+
+}  // namespace clrun
+
+#ifdef CLRUN_DEFINITIONS
+#include "impl/error.hpp"
+#endif

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "../buffer.hpp"
+#include "../detail/buffer/mapping.hpp"
+
+namespace clrun {
+
+CLRUN_API GPU_Buffer::GPU_Buffer(std::shared_ptr<const detail::BufferState> state)
+    : state_(std::move(state)) {}
+
+CLRUN_API GPU_Buffer::GPU_Buffer(const Context& context, std::size_t bytes, const detail::Element& element,
+                                 std::size_t stride)
+    : state_(detail::BufferState::create(context.internal(), bytes, element, stride)) {}
+
+CLRUN_API GPU_Buffer::GPU_Buffer(const Context& context, const cl::Buffer& buffer,
+                                 const detail::Element& element, std::size_t stride)
+    : state_(detail::BufferState::adopt(context.internal(), buffer, element, stride)) {}
+
+CLRUN_API GPU_Buffer::GPU_Buffer(const GPU_Buffer& other, const detail::Element& element, std::size_t stride)
+    : state_(other.state_ ? other.state_->viewAs(other.state_->queue, element, stride) : nullptr) {}
+
+CLRUN_API std::size_t GPU_Buffer::size() const { return state_ ? state_->region.bytes / state_->stride : 0; }
+
+CLRUN_API std::size_t GPU_Buffer::bytes() const { return state_ ? state_->region.bytes : 0; }
+
+CLRUN_API std::string GPU_Buffer::elementType() const { return detail::nameOf(state().element); }
+
+CLRUN_API void GPU_Buffer::copyTo(const GPU_Buffer& target) const { state().copyTo(target.state()); }
+
+CLRUN_API cl::Buffer GPU_Buffer::cl() const {
+  return empty() ? cl::Buffer() : cl::Buffer(state_->handle(), true);
+}
+
+CLRUN_API void GPU_Buffer::fillWith(const void* value) const {
+  detail::awaitWriters(value, state().stride);
+  state_->fill(value);
+}
+
+CLRUN_API GPU_Buffer GPU_Buffer::cloned() const { return GPU_Buffer(state().clone()); }
+
+CLRUN_API GPU_Buffer GPU_Buffer::sliced(Count offset, Count count) const {
+  return GPU_Buffer(state().slice(offset.get("a slice's offset"), count.get("a slice's size")));
+}
+
+CLRUN_API GPU_Buffer GPU_Buffer::movedTo(const Context& queue) const {
+  detail::checkSameContext(*queue.internal(), state().queue->context.handle(), "the buffer");
+  return GPU_Buffer(state_->viewAs(queue.internal(), state_->element, state_->stride));
+}
+
+CLRUN_API std::shared_ptr<void> GPU_Buffer::mapped() const {
+  state();
+  const auto mapping = std::make_shared<detail::Mapping>(state_);
+  return {mapping, mapping->data()};
+}
+
+CLRUN_API void GPU_Buffer::transfer(detail::CopyDirection direction, const detail::HostArray& host) const {
+  state().transfer(direction, host);
+}
+
+CLRUN_API Event GPU_Buffer::transferAsync(detail::CopyDirection direction, const detail::HostArray& host,
+                                          const std::shared_ptr<const void>& owner) const {
+  return Event(state().transferAsync(direction, host, owner));
+}
+
+CLRUN_API const detail::BufferState& GPU_Buffer::state() const {
+  if (!state_)
+    detail::fail<ArgumentError>(
+        {"the buffer was default-constructed or moved from; make one from a Context"});
+  return *state_;
+}
+
+}  // namespace clrun

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cmath>
+
+#include "../build_options.hpp"
+#include "../detail/core/scalar.hpp"
+#include "../detail/source/lexer.hpp"
+
+namespace clrun {
+namespace CLRUN_DETAIL {
+
+// In hexadecimal, which is exact, and built by hand, because printf follows the locale.
+CLRUN_COLD CLRUN_API std::string floatLiteral(double value, bool single) {
+  const char* sign = std::signbit(value) ? "-" : "";
+  if (!std::isfinite(value))
+    return cat({"(", sign, single ? "" : "(double)", std::isnan(value) ? "NAN" : "INFINITY", ")"});
+  int exponent = 0;
+  const auto mantissa =
+      static_cast<unsigned long long>(std::ldexp(std::frexp(std::fabs(value), &exponent), 53));
+  char digits[20];
+  std::snprintf(digits, sizeof digits, "%llx", mantissa);
+  return cat({"(", sign, "0x", digits, "p", exponent - 53, single ? "f)" : ")"});
+}
+
+CLRUN_COLD CLRUN_API std::string integerLiteral(std::uint64_t bits, bool negative, Scalar type) {
+  constexpr const char* kSuffixes[] = {"", "U", "L", "UL"};
+  const char* suffix =
+      type >= Scalar::Int ? kSuffixes[static_cast<int>(type) - static_cast<int>(Scalar::Int)] : "";
+  // The most negative value has no literal: its magnitude would take a wider type.
+  std::string text = negative ? cat({"(-", ~bits, suffix, " - 1)"}) : cat({bits, suffix});
+  // With the plus sign, #if reads the cast as "(0) +", and gets the same value.
+  return type >= Scalar::Int || type == Scalar::Boolean ? text : cat({"((", nameOf(type), ") + ", text, ")"});
+}
+
+inline std::vector<std::string> splitFlags(std::string_view flags) {
+  std::string separated;
+  bool quoted = false;
+  for (const char c : flags) {
+    quoted = quoted != (c == '"');
+    if (c != '"') separated += !quoted && isBlank(c) ? '\n' : c;
+  }
+  return splitAt(separated, '\n');
+}
+
+}  // namespace CLRUN_DETAIL
+
+CLRUN_COLD CLRUN_API BuildOptions& BuildOptions::define(std::string_view name, std::string_view text) {
+  const std::string_view identifier = name.substr(0, name.find('('));
+  if (!detail::isIdentifier(identifier) || !detail::staysOnItsLine(detail::cat({name, " ", text}))) {
+    detail::fail<BuildError>({"cannot define '", name, "' as '", text, "': use an identifier for the name, ",
+                              "and a value of one line with no open comment or trailing backslash"},
+                             CL_INVALID_BUILD_OPTIONS);
+  }
+  settings_.defines.push_back({std::string(name), std::string(text)});
+  return *this;
+}
+
+CLRUN_COLD CLRUN_API BuildOptions& BuildOptions::flag(std::string_view flags) {
+  const std::vector<std::string> words = detail::splitFlags(flags);
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    std::string_view word = words[i];
+    // The library must see macros and folders itself, to expand includes and to scan kernels.
+    const bool isDefine = detail::take(word, "-D");
+    if (!isDefine && !detail::take(word, "-I")) {
+      detail::append(settings_.flags, {" ", word});
+      continue;
+    }
+    if (word.empty() && i + 1 < words.size()) word = words[++i];
+    const std::size_t equals = word.find('=');
+    if (isDefine) {
+      define(word.substr(0, equals), equals == std::string_view::npos ? "1" : word.substr(equals + 1));
+    } else {
+      includeDir(word);
+    }
+  }
+  return *this;
+}
+
+}  // namespace clrun

@@ -1,0 +1,104 @@
+#pragma once
+
+#include "../context.hpp"
+#include "../detail/program/loader.hpp"
+#include "../detail/transfer/open_queue.hpp"
+
+namespace clrun {
+
+CLRUN_API Context::Context() : queue_(detail::defaultQueue()) {}
+
+CLRUN_API Context::Context(const Device& device)
+    : queue_(detail::openQueue({device.internal(), detail::createContext(device.internal()),
+                                "the caller chose " + device.name() + "\n"})) {}
+
+CLRUN_API Context::Context(const DeviceQuery& query) : queue_(detail::openQueue(detail::select(query))) {}
+
+CLRUN_API Context::Context(const cl::CommandQueue& queue) : queue_(detail::adoptQueue(queue)) {}
+
+CLRUN_API Context Context::newQueue() const {
+  return Context(std::make_shared<detail::QueueState>(queue_->pools));
+}
+
+CLRUN_API Program Context::loadProgram(const std::filesystem::path& path, const BuildOptions& options) const {
+  return {internal(), detail::ProgramLoader(queue_->pools->context, options.internal()).fromFile(path)};
+}
+
+CLRUN_API Program Context::compile(std::string_view text, const BuildOptions& options) const {
+  return {internal(), detail::ProgramLoader(queue_->pools->context, options.internal()).fromText(text)};
+}
+
+CLRUN_API Device Context::device() const { return {std::in_place, queue_->device}; }
+
+CLRUN_API std::string Context::selectionLog() const { return queue_->context.selectionLog; }
+
+CLRUN_API void Context::flush() const { queue_->commands.flush(); }
+
+CLRUN_API void Context::finish() const { queue_->finish(); }
+
+CLRUN_API Stats Context::stats() const {
+  Stats stats = queue_->context.recorder.stats();
+  stats.pooledBytes = queue_->pools->pool.ownedBytes();
+  return stats;
+}
+
+CLRUN_API Profile Context::profile() const {
+  finish();
+  return queue_->context.recorder.profile();
+}
+
+CLRUN_API void Context::setProfiling(bool on) const { queue_->context.recorder.setTiming(on); }
+
+CLRUN_API void Context::setDebug(bool on) const { queue_->context.debug = on; }
+
+CLRUN_API bool Context::debug() const { return queue_->context.debugging(); }
+
+CLRUN_API void Context::onDebugNote(std::function<void(const std::string&)> handler) const {
+  queue_->context.notes.setHandler(std::move(handler));
+}
+
+CLRUN_API void Context::setTransferThreads(Count threads) const {
+  queue_->pools->copyThreads.setLimit(threads.get("a number of threads"));
+}
+
+CLRUN_API void Context::trim() const {
+  queue_->releaseParked();
+  queue_->pools->pool.clear();
+}
+
+CLRUN_API cl::Context Context::cl() const { return queue_->context.handle; }
+
+CLRUN_API cl::CommandQueue Context::queue() const { return queue_->commands.handle(); }
+
+CLRUN_API void Context::holdUntil(const cl::Event& event) const {
+  if (event() == nullptr) return;
+  detail::checkSameContext(*queue_, detail::info<cl_context>(clGetEventInfo, event(), CL_EVENT_CONTEXT),
+                           "the event");
+  // Work that its queue has not flushed might never start.
+  if (auto* source = detail::info<cl_command_queue>(clGetEventInfo, event(), CL_EVENT_COMMAND_QUEUE)) {
+    detail::checkStatus(clFlush(source), "flush a queue");
+  }
+  queue_->commands.holdUntil(event);
+}
+
+CLRUN_API void Context::holdUntil(const Event& event) const {
+  const cl::Event handle = event.cl();
+  if (handle() == nullptr) return;
+  if (detail::info<cl_context>(clGetEventInfo, handle(), CL_EVENT_CONTEXT) != queue_->context.handle())
+    return event.wait();
+  queue_->commands.holdUntil(handle);
+}
+
+// These are here because only a holder of a Context can call them.
+
+CLRUN_API Kernel Kernel::on(const Context& queue) const {
+  detail::checkSameContext(*queue.internal(), queue_->context.handle(), "the kernel");
+  return {queue.internal(), state_};
+}
+
+CLRUN_API Program Program::on(const Context& queue) const {
+  detail::checkSameContext(*queue.internal(), queue_->context.handle(), "the program");
+  return {queue.internal(), state_};
+}
+
+}  // namespace clrun

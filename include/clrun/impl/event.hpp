@@ -1,0 +1,38 @@
+#pragma once
+
+#include "../detail/transfer/pending_call.hpp"
+#include "../event.hpp"
+
+namespace clrun {
+
+CLRUN_API Event::Event(const std::shared_ptr<detail::PendingCall>& call)
+    : call_(call.get(), [call](detail::PendingCall*) {
+        if (!call->hostUses.empty()) call->completeQuietly();
+      }) {
+  detail::PendingCall::announce(call);
+}
+
+CLRUN_API void Event::wait() const {
+  if (call_) call_->complete();
+}
+
+CLRUN_API bool Event::ready() const {
+  if (call_ && !detail::hasEnded(call_->transfers.done())) return false;
+  wait();
+  return true;
+}
+
+CLRUN_API std::chrono::nanoseconds Event::duration() const {
+  wait();
+  if (!call_ || call_->firstTimed() == nullptr) return {};
+  if (!call_->queue->commands.canTime()) {
+    detail::fail<DeviceError>(
+        {"duration() needs profiling; create the adopted queue with CL_QUEUE_PROFILING_ENABLE"},
+        CL_PROFILING_INFO_NOT_AVAILABLE);
+  }
+  return std::chrono::nanoseconds(detail::nanosBetween(call_->firstTimed, call_->lastTimed));
+}
+
+CLRUN_API cl::Event Event::cl() const { return call_ ? call_->transfers.done() : cl::Event(); }
+
+}  // namespace clrun

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "../detail/core/text.hpp"
+#include "../signature.hpp"
+
+namespace clrun {
+
+CLRUN_COLD CLRUN_API std::string Parameter::str() const {
+  constexpr const char* kSpaces[] = {"", "global ", "constant ", "local "};
+  const char* access = isConst && addressSpace != AddressSpace::Constant ? "const " : "";
+  const char* space = kSpaces[static_cast<int>(addressSpace)];
+  if (kind == ParameterKind::Image)
+    space = "", access = isConst ? "read_only " : isWriteOnly ? "write_only " : "read_write ";
+  return type.empty() ? "?" : detail::cat({access, space, type, " ", name});
+}
+
+CLRUN_COLD CLRUN_API std::string Signature::str() const {
+  std::vector<std::string> declarations;
+  for (const Parameter& parameter : parameters) declarations.push_back(parameter.str());
+  return detail::cat({name, "(", detail::join(declarations, ", "), ")"});
+}
+
+}  // namespace clrun

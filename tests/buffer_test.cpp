@@ -1,0 +1,92 @@
+#include "support/test.hpp"
+
+namespace test {
+
+TEST_CASE("A buffer is made, filled, copied and cloned") {
+  const Context context;
+  const Buffer<float> x(context, 3), y(context, 3, 2.f), z(context, Floats{1, 2, 3}),
+      shared = z;  // NOLINT(performance-unnecessary-copy-initialization)
+  const Buffer<float> clone = z.clone();
+  z.copyTo(x);
+  shared.fill(7);
+  CHECK(x.read() == Floats{1, 2, 3});
+  CHECK(y.read() == Floats(3, 2));
+  CHECK(z.read() == Floats(3, 7));
+  CHECK(clone.read() == Floats{1, 2, 3});
+  CHECK(Buffer<float>(context, 0).clone().read().empty());
+
+  using Triple = std::array<int, 3>;
+  CHECK(Buffer<Triple>(context, 11, Triple{1, 2, 3}).read() == std::vector(11, Triple{1, 2, 3}));
+}
+
+TEST_CASE("A transfer of the wrong type or size is refused") {
+  const Buffer<float> x(Context(), 3, 1.f);
+  CHECK_REFUSED(ArgumentError, x.write(Floats(4)), "3 elements", "slice()");
+  CHECK_REFUSED(ArgumentError, x.read(Ints(3)), "float", "int");
+  CHECK_REFUSED(ArgumentError, x.slice(2, 2), "does not fit");
+  CHECK_REFUSED(ArgumentError, x.copyTo(Buffer<float>(freshContext(), 3)), "another OpenCL context");
+  CHECK_REFUSED(ArgumentError, Buffer<int>(clrun::GPU_Buffer(x)), "float", "int");
+  CHECK_REFUSED(ArgumentError, Buffer<float>().fill(0), "default-constructed");
+  CHECK_REFUSED(ArgumentError, basics(freshContext()).runKernel("raise", 0, x), "another OpenCL context");
+  CHECK(x.read() == Floats(3, 1));
+}
+
+TEST_CASE("One 1,026-float row is read and written at any offset") {
+  constexpr std::size_t kRow = 1026;
+  Floats expected = ramp(4 * kRow);
+  const Buffer<float> grid(Context(), expected);
+  for (const std::size_t offset : {kRow, 3 * kRow, std::size_t{1}}) {
+    const Buffer<float> row = grid.slice(offset, kRow);
+    const Floats raised = plus(row.read(), 0.5f);
+    row.write(raised);
+    for (std::size_t i = 0; i < kRow; ++i) expected[offset + i] += 0.5f;
+  }
+  CHECK(grid.read() == expected);
+  grid.slice(1, 4).copyTo(grid.slice(2, 4));
+  grid.slice(1, 3).slice(0, 1).fill(9);
+  CHECK(grid.slice(0, 6).read() == Floats{0, 9, 1.5f, 2.5f, 3.5f, 4.5f});
+}
+
+TEST_CASE("A slice is an argument where it is aligned") {
+  const std::size_t alignment = Context().device().sliceAlignment(), step = alignment / 4;
+  const Buffer<float> whole(Context(), 4 * step, 0.f);
+  basics().runKernel("raise", 0, whole.slice(step, 3 * step).slice(step, 2));
+  Floats expected(4 * step);
+  expected[2 * step] = expected[2 * step + 1] = 1;
+  CHECK(whole.read() == expected);
+  CHECK_REFUSED(ArgumentError, basics().runKernel("raise", 0, whole.slice(1, 2)),
+                "alignment of " + std::to_string(alignment));
+}
+
+TEST_CASE("A mapped buffer is the host's until the view is gone") {
+  const Buffer<float> x(Context(), {1.f, 2.f});
+  {
+    const clrun::Mapped<float> view = x.map();
+    CHECK(view[1] == 2);
+    view[1] = 5;
+    CHECK_REFUSED(ArgumentError, basics().runKernel("raise", 0, x), "mapped");
+    CHECK_REFUSED(ArgumentError, x.read(), "mapped");
+  }
+  basics().runKernel("raise", 0, x);
+  CHECK(x.read() == Floats{2, 6});
+}
+
+TEST_CASE("Arrays of every size arrive by every route", "[large]") {
+  const Context context = freshContext();
+  context.setTransferThreads(GENERATE(1, 16));
+  const Interface kernels = basics(context);
+  for (const std::size_t size : {1U, 16'384U, 16'385U, 262'145U, 2'097'152U, 2'097'153U, 9'000'001U}) {
+    CAPTURE(size);
+    const Floats x = ramp(size);
+    Floats y(size), z(size);
+    kernels.runKernel("next", 0, x, out(y));
+    Buffer<float> resident(context, size);
+    const clrun::Event written = resident.writeAsync(y);
+    kernels.runKernel("raise", 0, resident);
+    resident.readAsync(z).wait();
+    CHECK((z == plus(x, 2.f)));
+    CHECK((resident.read() == z));
+  }
+}
+
+}  // namespace test

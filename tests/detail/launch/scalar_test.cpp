@@ -1,0 +1,127 @@
+#include <cmath>
+#include <limits>
+#include <random>
+
+#include "../../support/conversions.hpp"
+
+namespace test {
+
+TEST_CASE("Numbers are converted by value, and wrong calls are refused") {
+  checkConversions(Interface::fromSource(kConversions));
+}
+
+TEST_CASE("A message says what was tried, and on what") {
+  const auto kernels =
+      Interface::fromSource("kernel void saxpy(float a, const global float* x, global float* y) {}");
+  CHECK(messageOf<ArgumentError>(
+            [&] { kernels.runKernel("saxpy", 0, 1, std::vector<double>(1), Floats(1)); }) ==
+        "saxpy(float a, const global float* x, global float* y): argument 2 'x' needs an array of float, got "
+        "an array of double");
+}
+
+// A long double holds every value of every type here exactly, so it can judge them all.
+using Exact = long double;
+
+struct Given {
+  clrun::Arg arg;
+  Exact value;
+};
+
+template <class T>
+void addEdges(std::vector<Given>& all, std::mt19937_64& random) {
+  using Limits = std::numeric_limits<T>;
+  std::vector<Exact> wanted{0, 0.5L, 2.5L, 0.1L, 1e30L, 1e300L, Limits::max(), Limits::min()};
+  for (const int bits : {0, 7, 8, 15, 16, 24, 31, 32, 53, 63, 64}) {
+    for (const int step : {-1, 0, 1}) wanted.push_back(std::ldexp(1.0L, bits) + step);
+  }
+  for (int i = 0; i < 8; ++i) wanted.push_back(static_cast<Exact>(random() >> (8 * i)));
+  for (const Exact magnitude : wanted) {
+    for (const Exact value : {magnitude, -magnitude}) {
+      if (value >= Limits::lowest() && value <= Limits::max())
+        all.push_back({static_cast<T>(value), static_cast<Exact>(static_cast<T>(value))});
+    }
+  }
+  if (Limits::has_infinity) all.push_back({Limits::infinity(), std::numeric_limits<Exact>::infinity()});
+  if (Limits::has_quiet_NaN) all.push_back({Limits::quiet_NaN(), std::numeric_limits<Exact>::quiet_NaN()});
+}
+
+template <class T>
+void checkTarget(const char* type, const std::vector<Given>& all) {
+  using Limits = std::numeric_limits<T>;
+  const clrun::Kernel echo =
+      Context()
+          .compile("kernel void echo(T x, global T* o) { *o = x; }", BuildOptions{}.define("T", type))
+          .kernel("echo");
+  for (const Given& given : all) {
+    const Exact value = given.value;
+    CAPTURE(type, value);
+    const bool inRange = value >= Limits::lowest() && value <= Limits::max();
+    T got{};
+    if (Limits::is_integer ? inRange && value == std::trunc(value) : inRange || !std::isfinite(value)) {
+      echo(Range{1}, given.arg, out(got));
+      CHECK((std::isnan(value) ? std::isnan(static_cast<double>(got)) : got == static_cast<T>(value)));
+    } else {
+      CHECK_THROWS_AS(echo(Range{1}, given.arg, out(got)), ArgumentError);
+    }
+  }
+}
+
+template <class... Types>
+std::vector<Given> edgesOf() {
+  std::mt19937_64 random(7);
+  std::vector<Given> all;
+  (addEdges<Types>(all, random), ...);
+  return all;
+}
+
+TEST_CASE("Every pair of types converts rightly at its edges", "[large]") {
+  const auto all = edgesOf<bool, char, signed char, unsigned char, short, unsigned short, int, unsigned, long,
+                           unsigned long, long long, unsigned long long, float, double, long double>();
+  checkTarget<cl_char>("char", all);
+  checkTarget<cl_uchar>("uchar", all);
+  checkTarget<cl_short>("short", all);
+  checkTarget<cl_ushort>("ushort", all);
+  checkTarget<cl_int>("int", all);
+  checkTarget<cl_uint>("uint", all);
+  checkTarget<std::int64_t>("long", all);
+  checkTarget<std::uint64_t>("ulong", all);
+  checkTarget<float>("float", all);
+  checkTarget<double>("double", all);
+}
+
+TEST_CASE("A half parameter takes numbers where the device has one") {
+  const char* source =
+      "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nkernel void echo(half x, global half* o) { *o = x; }";
+  std::optional<Interface> kernels;
+  try {
+    kernels = Interface::fromSource(source);
+  } catch (const BuildError&) {
+    CHECK_FALSE(Context().device().hasExtension("cl_khr_fp16"));
+    return;
+  }
+  const std::pair<double, cl_half> expected[] = {{1, 0x3C00},     {-2, 0xC000},   {0.1, 0x2E66},
+                                                 {65519, 0x7BFF}, {2049, 0x6800}, {2051, 0x6802},
+                                                 {6e-8, 1},       {1e-9, 0},      {0x1p-14, 0x0400}};
+  for (const auto& [value, bits] : expected) {
+    cl_half got = 0xFFFF;
+    kernels->runKernel("echo", Range{1}, value, out(got));
+    CHECK(got == bits);
+  }
+  CHECK_REFUSED(ArgumentError, kernels->runKernel("echo", Range{1}, 65520, std::vector<cl_half>(1)), "half",
+                "65520");
+}
+
+TEST_CASE("Every spelling of a 64-bit integer is a long") {
+  const auto kernels = Interface::fromSource("kernel void put(long x, global long* o) { *o = x; }");
+  std::vector<long> a(1);
+  std::vector<long long> b(1);
+  std::vector<std::int64_t> c(1);
+  kernels.runKernel("put", 0, 1L << 40, a);
+  kernels.runKernel("put", 0, 1LL << 41, b);
+  kernels.runKernel("put", 0, std::int64_t{-1}, c);
+  CHECK(a[0] == 1L << 40);
+  CHECK(b[0] == 1LL << 41);
+  CHECK(c[0] == -1);
+}
+
+}  // namespace test

@@ -1,0 +1,118 @@
+#include <thread>
+
+#include "support/test.hpp"
+
+namespace test {
+
+TEST_CASE("An async call returns before its work can start", "[large]") {
+  const Interface kernels = basics(freshContext());
+  const Floats x = ramp(GENERATE(10U, 300'000U, 3'000'000U));
+  Floats y(x.size());
+  kernels.runKernel("next", 0, y, out(y));
+  Gate gate(kernels.context());
+  const clrun::Event event = kernels.runKernelAsync("next", 0, x, out(y));
+  CHECK_FALSE(event.ready());
+  gate.open();
+  while (!event.ready()) std::this_thread::yield();
+  CHECK((y == plus(x, 1.f)));
+  CHECK(event.duration().count() > 0);
+  CHECK(event.cl().getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() == CL_COMPLETE);
+}
+
+TEST_CASE("A call with small inputs and device outputs does not wait", "[large]") {
+  const Interface kernels = basics(freshContext());
+  Buffer<float> sum(kernels.context(), 4, 0.f);
+  Floats step(4, 1);
+  kernels.runKernel("add", 0, step, sum, sum);
+  Gate gate(kernels.context());
+  for (const float value : {10.f, 100.f}) {
+    step.assign(4, value);
+    kernels.runKernel("add", 0, step, sum, sum);
+  }
+  step.assign(4, -1);
+  gate.open();
+  CHECK(sum.read() == Floats(4, 111));
+}
+
+TEST_CASE("A dropped Event on a temporary, behind a slow kernel, gives the right result", "[large]") {
+  const auto slow = Interface::fromSource(
+      "kernel void spin(global uint* o) { uint x = *o; for (int i = 0; i < 20000000; ++i) x = x * x + 1; *o "
+      "= x; }");
+  const Interface kernels = basics();
+  const std::size_t size = GENERATE(10U, 3'000'000U);
+  Buffer<float> resident(kernels.context(), size);
+  Floats y(size);
+  slow.runKernel("spin", Range{1}, Buffer<cl_uint>(slow.context(), 1, 1));
+  kernels.runKernelAsync("next", 0, ramp(size), resident);
+  kernels.runKernelAsync("add", 0, resident, Floats(size, 1), out(y));
+  CHECK((y == ramp(size, 2.f)));
+}
+
+TEST_CASE("Calls on the same host memory keep their order") {
+  const Interface kernels = basics();
+  const Context second = kernels.context().newQueue();
+  Floats a = ramp(500), b(500), c(500);
+  const clrun::Event first = kernels.runKernelAsync("next", 0, a, out(b));
+  const clrun::Event then = kernels.kernel("next").on(second).async(0, b, out(c));
+  const Buffer<float> copy(kernels.context(), c);
+  CHECK(copy.read() == plus(a, 2.f));
+  CHECK(first.ready());
+  CHECK(clrun::Event().ready());
+}
+
+TEST_CASE("A struct passed by value waits for the call that writes it") {
+  const auto kernels = Interface::fromSource("kernel void put(int2 x, global int2* o) { *o = x + 1; }");
+  cl_int2 first{}, second{};
+  const clrun::Event event = kernels.runKernelAsync("put", Range{1}, cl_int2{}, out(first));
+  kernels.runKernel("put", Range{1}, first, out(second));
+  CHECK(second.s[1] == 2);
+}
+
+TEST_CASE("waitFor orders two queues without blocking", "[large]") {
+  const Context context = freshContext(), second = context.newQueue();
+  const clrun::Program program = context.compile(kBasics);
+  Buffer<float> x(context, 64, 1.f), y(second, 64);
+  program.kernel("raise")(0, x);
+  context.finish();
+  Gate gate(context);
+  second.waitFor(std::vector{program.kernel("raise").async(0, x)});
+  const clrun::Event dependent = program.on(second).kernel("next").async(0, x, y);
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  CHECK_FALSE(dependent.ready());
+  gate.open();
+  CHECK(y.read() == Floats(64, 4));
+  CHECK_REFUSED(ArgumentError, program.on(Context()), "another OpenCL context");
+}
+
+TEST_CASE("A variable passed by value waits for the call that writes it") {
+  const auto kernels = Interface::fromSource(R"(
+    kernel void number(int x, global int* o) { *o = x + 1; }
+    kernel void pair(int2 x, global int2* o) { *o = x + 1; })");
+  const auto chain = [&](const char* name, auto zero) {
+    std::array<decltype(zero), 5> v{};
+    const clrun::Event first = kernels.runKernelAsync(name, Range{1}, zero, out(v[0]));
+    const clrun::Event second = kernels.runKernelAsync(name, Range{1}, v[0], out(v[1]));
+    const clrun::Event third = kernels.runKernelAsync(name, Range{1}, clrun::Arg(v[1]), out(v[2]));
+    const clrun::Event fourth = kernels.runKernelAsync(name, Range{1}, clrun::unchecked(v[2]), out(v[3]));
+    kernels.runKernel(name, Range{1}, v[3], out(v[4]));
+    return v[4];
+  };
+  CHECK(chain("number", 0) == 5);
+  CHECK(chain("pair", cl_int2{}).s[1] == 5);
+}
+
+TEST_CASE("Profiled launches held on one queue do not hold up the same kernel on another", "[large]") {
+  const Context context = freshContext(), second = context.newQueue();
+  context.setProfiling(true);
+  const clrun::Kernel raise = basics(context).kernel("raise");
+  const Buffer<float> held(context, 1, 0.f), free(second, 1, 0.f);
+  Gate gate(context);
+  for (int i = 0; i < 4200; ++i) raise(0, held);
+  raise.on(second)(0, free);
+  CHECK(free.read() == Floats{1});
+  CHECK(second.profile().kernel("raise").deviceTime.count() > 0);
+  gate.open();
+  CHECK(held.read() == Floats{4200});
+}
+
+}  // namespace test

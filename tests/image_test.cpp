@@ -1,0 +1,51 @@
+#include "support/test.hpp"
+
+namespace test {
+
+inline Interface imageKernels() {
+  return Interface::fromSource(R"(
+    kernel void shift(read_only image2d_t from, sampler_t how, write_only image2d_t to) {
+      int2 at = (int2)(get_global_id(0), get_global_id(1));
+      write_imagef(to, at, read_imagef(from, how, at + (int2)(1, 0)));
+    }
+    kernel void voxel(read_only image3d_t from, global int4* o) { *o = read_imagei(from, (int4)(1, 0, 2, 0)); })");
+}
+
+TEST_CASE("Images are written, sampled, filled and copied") {
+  const Context context;
+  const cl::ImageFormat format(CL_RGBA, CL_FLOAT);
+  const clrun::Image2D from(context, 2, 1, format, ramp(8)), to(context, 2, 1, format);
+  imageKernels().runKernel("shift", Range{from.width(), from.height()}, from, clrun::sampler(context),
+                           to.cl());
+  CHECK(to.read<float>() == Floats{4, 5, 6, 7, 4, 5, 6, 7});
+  from.fill(1, 2, 3, 4);
+  from.copyTo(to);
+  CHECK(to.read<cl_float4>()[1].s[2] == 3);
+
+  const clrun::Image3D volume(context, 2, 2, 3, cl::ImageFormat(CL_RGBA, CL_SIGNED_INT32), ramp<int>(48));
+  Ints voxel(4);
+  imageKernels().runKernel("voxel", Range{1}, volume, voxel);
+  CHECK(voxel == Ints{36, 37, 38, 39});
+  volume.fill(-2);
+  CHECK(volume.read<int>() == Ints(48, -2));
+}
+
+TEST_CASE("Images are checked by kind, access and size") {
+  const Context context;
+  const Interface kernels = imageKernels();
+  const cl::ImageFormat format(CL_RGBA, CL_FLOAT);
+  const clrun::Image2D flat(context, 2, 2, format);
+  const cl::Image2D readOnly(context.cl(), CL_MEM_READ_ONLY, format, 2, 2);
+  const cl::Sampler how = clrun::sampler(context);
+  const Range one{1, 1};
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("voxel", one, flat, Ints(4)), "image3d_t", "2D image");
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("shift", one, Floats(16), how, flat), "needs an image");
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("shift", one, flat, 0, flat), "needs a sampler");
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("shift", one, flat, how, readOnly), "CL_MEM_READ_ONLY");
+  CHECK_REFUSED(ArgumentError, basics().runKernel("raise", one, flat), "got a 2D image");
+  CHECK_REFUSED(ArgumentError, flat.write(Floats(15)), "64 bytes", "60 bytes");
+  CHECK_REFUSED(ArgumentError, flat.copyTo(clrun::Image2D(context, 2, 3, format)), "same size");
+  CHECK_REFUSED(ArgumentError, clrun::Image2D(context, 1 << 30, 1, format), "width must be from 1 to");
+}
+
+}  // namespace test

@@ -1,0 +1,95 @@
+#pragma once
+
+// clrun check
+
+#include <clrun/clrun.hpp>
+#include <iostream>
+
+#include "diagnostics.hpp"
+#include "json.hpp"
+
+namespace cli {
+
+// What an untagged host argument does for this parameter.
+inline const char* transferOf(const clrun::Parameter& parameter) {
+  switch (parameter.kind) {
+    case clrun::ParameterKind::Value: return "by value";
+    case clrun::ParameterKind::Unknown: return "unknown";
+    case clrun::ParameterKind::Pointer:
+      if (parameter.addressSpace == clrun::AddressSpace::Local) return "none";
+      return parameter.isConst ? "to device" : "to device and back";
+    default: return "none";
+  }
+}
+
+struct Report {
+  std::string error, log;
+  std::vector<clrun::Signature> kernels;
+};
+
+inline Report build(const std::string& file, const clrun::BuildOptions& options) {
+  Report report;
+  try {
+    const clrun::Program program = clrun::Context().loadProgram(file, options);
+    report.log = program.log();
+    for (const std::string& name : program.kernelNames())
+      report.kernels.push_back(program.kernel(name).signature());
+  } catch (const clrun::BuildError& error) {
+    report.error = error.what();
+    report.log = error.log();
+  }
+  return report;
+}
+
+inline void printText(const Report& report) {
+  bool explained = false;
+  for (const Diagnostic& diagnostic : diagnosticsIn(report.log)) {
+    std::cerr << diagnostic.str() << '\n';
+    explained = explained || diagnostic.severity == "error";
+  }
+  if (!report.error.empty() && !explained) std::cerr << "clrun: " << report.error << '\n';
+  if (report.error.empty() && report.kernels.empty()) std::cout << "The file builds, and has no kernels.\n";
+  for (const clrun::Signature& kernel : report.kernels) {
+    std::cout << kernel.str() << '\n';
+    for (const clrun::Parameter& parameter : kernel)
+      std::cout << "  " << parameter.name << ": " << transferOf(parameter) << '\n';
+  }
+}
+
+inline std::string kernelJson(const clrun::Signature& kernel) {
+  std::vector<std::string> parameters;
+  for (const clrun::Parameter& parameter : kernel) {
+    parameters.push_back(json::object({{"name", json::text(parameter.name)},
+                                       {"type", json::text(parameter.type)},
+                                       {"declaration", json::text(parameter.str())},
+                                       {"transfer", json::text(transferOf(parameter))}}));
+  }
+  return json::object({{"name", json::text(kernel.name)}, {"parameters", json::list(parameters)}});
+}
+
+inline void printJson(const Report& report) {
+  std::vector<std::string> diagnostics, kernels;
+  for (const Diagnostic& found : diagnosticsIn(report.log)) {
+    diagnostics.push_back(json::object({{"file", json::text(found.file)},
+                                        {"line", std::to_string(found.line)},
+                                        {"column", std::to_string(found.column)},
+                                        {"severity", json::text(found.severity)},
+                                        {"message", json::text(found.message)}}));
+  }
+  kernels.reserve(report.kernels.size());
+  for (const clrun::Signature& kernel : report.kernels) kernels.push_back(kernelJson(kernel));
+  std::cout << json::object({{"device", json::text(clrun::Context().device().name())},
+                             {"error", report.error.empty() ? "null" : json::text(report.error)},
+                             {"diagnostics", json::list(diagnostics)},
+                             {"kernels", json::list(kernels)}})
+            << '\n';
+}
+
+// Returns whether the file builds.
+inline bool checkFile(const std::string& file, const clrun::BuildOptions& options, bool asJson) {
+  const Report report = build(file, options);
+  (asJson ? printJson : printText)(report);
+  return report.error.empty();
+}
+
+}  // namespace cli

@@ -1,0 +1,37 @@
+#pragma once
+
+// Builds JSON from parts that are JSON already.
+
+#include <cstdio>
+#include <string>
+#include <vector>
+
+namespace cli::json {
+
+inline std::string text(std::string_view value) {
+  std::string out = "\"";
+  for (const char c : value) {
+    char escaped[8] = {c};
+    const auto code = static_cast<unsigned char>(c);
+    if (code < ' ' || c == '"' || c == '\\') std::snprintf(escaped, sizeof escaped, "\\u%04x", code);
+    out += escaped;
+  }
+  return out + '"';
+}
+
+inline std::string joined(const std::vector<std::string>& items) {
+  std::string out;
+  for (const std::string& item : items) out.append(out.empty() ? "" : ", ").append(item);
+  return out;
+}
+
+inline std::string flag(bool value) { return value ? "true" : "false"; }
+inline std::string list(const std::vector<std::string>& items) { return "[" + joined(items) + "]"; }
+
+inline std::string object(std::initializer_list<std::pair<const char*, std::string>> members) {
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : members) parts.push_back(text(name) + ": " + value);
+  return "{" + joined(parts) + "}";
+}
+
+}  // namespace cli::json

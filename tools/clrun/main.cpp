@@ -1,0 +1,98 @@
+// The clrun command: reads the arguments, and turns failures into exit codes.
+#include <algorithm>
+
+#include "check.hpp"
+#include "devices.hpp"
+
+namespace {
+
+enum ExitCode { kDone, kDoesNotBuild, kBadUsage, kNoDevice };
+
+constexpr const char* kHelp = R"(Usage: clrun devices [--json]
+       clrun check FILE [--json] [-D NAME[=VALUE]] [-I FOLDER] [-cl-FLAG]
+       clrun --help | --version
+
+  devices   List the OpenCL devices, mark the default, and say why it is.
+  check     Build a kernel file on the default device. Print its errors, or each
+            kernel's signature and the way that each argument will travel.
+
+Set CLRUN_DEVICE to gpu, cpu, an index such as 1:0, or part of a name to use
+another device.
+
+Exit codes: 0 done, 1 the file is missing or does not build, 2 wrong usage,
+3 no usable device.
+)";
+
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Takes the option at `at`, and its value if that is the next argument.
+void addBuildOption(const std::vector<std::string>& args, std::size_t& at, clrun::BuildOptions& options) {
+  const std::string name = args[at].substr(0, 2);
+  if (name != "-D" && name != "-I") {
+    if (args[at].rfind("-cl-", 0) != 0) throw UsageError("unknown option " + args[at]);
+    options.flag(args[at]);
+    return;
+  }
+  if (args[at] == name && at + 1 == args.size()) throw UsageError(name + " needs a value");
+  const std::string value = args[at] == name ? args[++at] : args[at].substr(2);
+  const std::size_t equals = value.find('=');
+  if (name == "-I") {
+    options.includeDir(value);
+  } else {
+    options.define(value.substr(0, equals), equals == std::string::npos ? "1" : value.substr(equals + 1));
+  }
+}
+
+ExitCode run(const std::vector<std::string>& args, bool asJson) {
+  std::vector<std::string> words;
+  clrun::BuildOptions options;
+  for (std::size_t at = 0; at < args.size(); ++at) {
+    if (args[at].rfind('-', 0) != 0) {
+      words.push_back(args[at]);
+    } else if (args[at] != "--json") {
+      addBuildOption(args, at, options);
+    }
+  }
+  if (words.empty()) throw UsageError("give a command: devices or check");
+  if (words[0] == "check") {
+    if (words.size() != 2) throw UsageError("check takes one kernel file");
+    return cli::checkFile(words[1], options, asJson) ? kDone : kDoesNotBuild;
+  }
+  if (words[0] != "devices") throw UsageError("unknown command " + words[0]);
+  if (words.size() != 1) throw UsageError("devices takes no file");
+  cli::listDevices(asJson);
+  return kDone;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::vector<std::string> args(argv + 1, argv + argc);
+  const auto given = [&](const char* option) { return std::count(args.begin(), args.end(), option) != 0; };
+  const auto fail = [&](const std::string& message, ExitCode code) {
+    if (given("--json")) {
+      std::cout << cli::json::object({{"error", cli::json::text(message)}}) << '\n';
+    } else {
+      std::cerr << "clrun: " << message << '\n';
+    }
+    return code;
+  };
+  if (given("--help") || given("-h")) {
+    std::cout << kHelp;
+    return kDone;
+  }
+  if (given("--version")) {
+    std::cout << "clrun " << CLRUN_VERSION_MAJOR << '.' << CLRUN_VERSION_MINOR << '.' << CLRUN_VERSION_PATCH
+              << '\n';
+    return kDone;
+  }
+  try {
+    return run(args, given("--json"));
+  } catch (const clrun::DeviceError& error) {
+    return fail(error.what(), kNoDevice);
+  } catch (const std::exception& error) {
+    return fail(error.what() + std::string("; see clrun --help"), kBadUsage);
+  }
+}
