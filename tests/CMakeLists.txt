@@ -59,7 +59,7 @@ target_link_libraries(clrun_fault_tests PRIVATE suite fault_driver)
 add_test_per_file(faults clrun_fault_tests ${fault_files})
 # The tests that move data, again on a device that claims to be a discrete GPU.
 add_catch_test(faults.staging faults clrun_fault_tests
-  "[#arrays_test],[#event_test],[#buffer_test],[#host_vector_test],[#threads_test],[#device_group_test]~[.]"
+  "[#arrays_test],[#event_test],[#buffer_test],[#host_vector_test],[#threads_test],[#device_group_test]~[.],[#directions_test],[#generated_test]"
   CLRUN_TEST_POSE=discrete)
 
 add_executable(clrun_thread_tests EXCLUDE_FROM_ALL threads_test.cpp event_test.cpp)

@@ -57,7 +57,7 @@ TEST_CASE("A split that could go wrong is refused before anything runs") {
   Ints v(12), other(5);
   CHECK_REFUSED(ArgumentError, kernels.runKernel("both", 0, split(v), split(other)), "5 items", "12");
   CHECK_REFUSED(ArgumentError, kernels.runKernel("both", 0, split(v, 5), in(other)), "not a multiple");
-  CHECK_REFUSED(ArgumentError, kernels.runKernel("both", 0, split(v), other), "'other'", "not split");
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("both", 0, split(v), inout(other)), "'other'", "not split");
   CHECK_REFUSED(ArgumentError, kernels.runKernel("both", 0, split(v), in(v)), "overlaps");
   CHECK_REFUSED(ArgumentError, kernels.runKernel("both", 0, split(v), Buffer<int>(context, 1)), "one device");
   CHECK_REFUSED(ArgumentError, kernels.runKernel("both", 0, split(Floats(5)), split(other)), "array of int");

@@ -20,8 +20,8 @@ TEST_CASE("The profile has counts, bytes and times") {
   CHECK(profile.kernel("next").count == 2);
   CHECK(profile.kernel("next").bytes == 160'000);
   CHECK(profile.kernel("next").deviceTime.count() > 0);
-  CHECK(profile.toDevice.count == 4);
-  CHECK(profile.toDevice.bytes == 160'000);
+  CHECK(profile.toDevice.count == 3);
+  CHECK(profile.toDevice.bytes == 120'000);
   CHECK(profile.toDevice.deviceTime.count() > 0);
   CHECK(profile.toHost.bytes == 120'000);
 

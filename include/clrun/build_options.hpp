@@ -22,7 +22,7 @@ struct BuildSettings {
   std::vector<Define> defines;
   std::vector<std::filesystem::path> includeDirs;
   std::string flags;
-  bool cache = true;
+  bool cache = true, analyse = true;
 };
 
 }  // namespace CLRUN_DETAIL
@@ -61,6 +61,12 @@ class BuildOptions {
   /// False keeps this program out of the disk cache.
   BuildOptions& cache(bool use) {
     settings_.cache = use;
+    return *this;
+  }
+
+  /// False takes neither bounds nor directions from the kernels' bodies. CLRUN_ANALYSE=0 does the same.
+  BuildOptions& analyse(bool use) {
+    settings_.analyse = use;
     return *this;
   }
 

@@ -43,13 +43,13 @@ class CLRUN_SHARED ArgumentError : public Error {
   using Error::Error;
 };
 
-/// The range or block cannot be inferred or run.
+/// The range or block cannot be inferred or run, or is sure to overrun an array.
 class CLRUN_SHARED RangeError : public Error {
  public:
   using Error::Error;
 };
 
-/// Debug mode saw a kernel write outside an array.
+/// Debug mode saw a kernel read or write outside an array.
 class CLRUN_SHARED BoundsError : public Error {
  public:
   using Error::Error;

@@ -26,6 +26,13 @@ struct Parameter {
   bool isConst = false;
   /// A write_only image.
   bool isWriteOnly = false;
+  /// What the kernel may do to an array or an image: true unless proved false.
+  bool mayRead = true, mayWrite = true;
+  /// What a host argument with no tag does: "by value", "to device", "to device and back", "none", "unknown",
+  /// or "from device", which holds when the range covers the array.
+  std::string transfer;
+  /// What could not be proved or checked, and where. Empty if there is nothing.
+  std::string reason;
   detail::KernelType internal;
 
   /// Such as "const global float* x".

@@ -1,4 +1,4 @@
-foreach(name IN ITEMS includes scan type_name version selector cache_entry)
+foreach(name IN ITEMS includes macros kernel type_name version selector cache_entry)
   add_executable(fuzz_${name} ${name}.cpp)
   target_link_libraries(fuzz_${name} PRIVATE clrun::clrun)
   target_compile_options(fuzz_${name} PRIVATE -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)

@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 
 PROGRAM = sys.argv.pop(1)
-GOOD = "kernel void k(T n, const global T* x, global T* y, local T* s) {}"
+GOOD = "kernel void k(T n, const global T* x, global T* y, local T* s) { y[get_global_id(0)] += *x; }"
 
 
 class CommandTest(unittest.TestCase):
@@ -57,6 +57,18 @@ class CommandTest(unittest.TestCase):
         report = json.loads(self.run_clrun(0, *arguments, "--json").stdout)
         self.assertIsNone(report["error"])
         self.assertEqual(report["kernels"][0]["parameters"][1]["transfer"], "to device")
+
+    def test_check_says_what_it_could_not_prove(self):
+        (self.folder / "k.cl").write_text(
+            "kernel void k(global int* at, global int* x, global int* y) {\n"
+            "  y[get_global_id(0)] = x[at[get_global_id(0)]];\n}"
+        )
+        text = self.run_clrun(0, "check", "k.cl").stdout
+        self.assertIn("  x: to device\n    bounds not proved (k.cl:2: x[at[get_global_id(0)]]): the index", text)
+        at, x, y = json.loads(self.run_clrun(0, "check", "k.cl", "--json").stdout)["kernels"][0]["parameters"]
+        self.assertEqual((at["transfer"], at["mayWrite"], at["reason"]), ("to device", False, None))
+        self.assertIn("comes from data", x["reason"])
+        self.assertEqual((y["transfer"], y["mayRead"]), ("from device", False))
 
     def test_check_gives_errors_by_file_and_line(self):
         name = 'a "odd" one.cl'

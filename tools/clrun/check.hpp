@@ -10,18 +10,6 @@
 
 namespace cli {
 
-// What an untagged host argument does for this parameter.
-inline const char* transferOf(const clrun::Parameter& parameter) {
-  switch (parameter.kind) {
-    case clrun::ParameterKind::Value: return "by value";
-    case clrun::ParameterKind::Unknown: return "unknown";
-    case clrun::ParameterKind::Pointer:
-      if (parameter.addressSpace == clrun::AddressSpace::Local) return "none";
-      return parameter.isConst ? "to device" : "to device and back";
-    default: return "none";
-  }
-}
-
 struct Report {
   std::string error, log;
   std::vector<clrun::Signature> kernels;
@@ -51,18 +39,24 @@ inline void printText(const Report& report) {
   if (report.error.empty() && report.kernels.empty()) std::cout << "The file builds, and has no kernels.\n";
   for (const clrun::Signature& kernel : report.kernels) {
     std::cout << kernel.str() << '\n';
-    for (const clrun::Parameter& parameter : kernel)
-      std::cout << "  " << parameter.name << ": " << transferOf(parameter) << '\n';
+    for (const clrun::Parameter& parameter : kernel) {
+      std::cout << "  " << parameter.name << ": " << parameter.transfer << '\n';
+      if (!parameter.reason.empty()) std::cout << "    " << parameter.reason << '\n';
+    }
   }
 }
 
 inline std::string kernelJson(const clrun::Signature& kernel) {
   std::vector<std::string> parameters;
   for (const clrun::Parameter& parameter : kernel) {
-    parameters.push_back(json::object({{"name", json::text(parameter.name)},
-                                       {"type", json::text(parameter.type)},
-                                       {"declaration", json::text(parameter.str())},
-                                       {"transfer", json::text(transferOf(parameter))}}));
+    parameters.push_back(
+        json::object({{"name", json::text(parameter.name)},
+                      {"type", json::text(parameter.type)},
+                      {"declaration", json::text(parameter.str())},
+                      {"transfer", json::text(parameter.transfer)},
+                      {"mayRead", json::flag(parameter.mayRead)},
+                      {"mayWrite", json::flag(parameter.mayWrite)},
+                      {"reason", parameter.reason.empty() ? "null" : json::text(parameter.reason)}}));
   }
   return json::object({{"name", json::text(kernel.name)}, {"parameters", json::list(parameters)}});
 }

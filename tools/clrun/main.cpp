@@ -14,7 +14,8 @@ constexpr const char* kHelp = R"(Usage: clrun devices [--json]
 
   devices   List the OpenCL devices, mark the default, and say why it is.
   check     Build a kernel file on the default device. Print its errors, or each
-            kernel's signature and the way that each argument will travel.
+            kernel's signature, the way that each argument will travel, and
+            what could not be proved about it.
 
 Set CLRUN_DEVICE to gpu, cpu, an index such as 1:0, or part of a name to use
 another device.

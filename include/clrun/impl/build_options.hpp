@@ -59,7 +59,7 @@ CLRUN_COLD CLRUN_API BuildOptions& BuildOptions::flag(std::string_view flags) {
   const std::vector<std::string> words = detail::splitFlags(flags);
   for (std::size_t i = 0; i < words.size(); ++i) {
     std::string_view word = words[i];
-    // The library must see macros and folders itself, to expand includes and to scan kernels.
+    // The library must see macros and folders itself, to expand includes and to read kernels.
     const bool isDefine = detail::take(word, "-D");
     if (!isDefine && !detail::take(word, "-I")) {
       detail::append(settings_.flags, {" ", word});

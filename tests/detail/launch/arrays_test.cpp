@@ -79,10 +79,10 @@ TEST_CASE("Only the bytes that must travel do") {
                        context.stats().bytesToHost - before.bytesToHost};
   };
   using Bytes = std::vector<std::uint64_t>;
-  CHECK(traffic("next", x, y) == Bytes{800, 400});
+  CHECK(traffic("next", x, y) == Bytes{400, 400});
   CHECK(traffic("next", x, out(y)) == Bytes{400, 400});
-  CHECK(traffic("scribble", x, y) == Bytes{800, 800});
-  CHECK(traffic("scribble", Floats(100), y) == Bytes{800, 400});
+  CHECK(traffic("scribble", x, y) == Bytes{400, 800});
+  CHECK(traffic("scribble", Floats(100), y) == Bytes{400, 400});
   CHECK(traffic("next", x, x) == Bytes{400, 400});
 }
 

@@ -1,3 +1,4 @@
+#include <clrun/detail/program/program_state.hpp>
 #include <thread>
 
 #include "../../support/system.hpp"
@@ -74,7 +75,7 @@ TEST_CASE_METHOD(Debugged, "An array that comes back unchanged gets a suggestion
   const clrun::Kernel copy = context
                                  .compile(
                                      "kernel void copy(global float* x, global float* y) { "
-                                     "y[get_global_id(0)] = x[get_global_id(0)]; }")
+                                     "y[get_global_id(0)] = x[get_global_id(0)]; if (*x < 0) *x = 0; }")
                                  .kernel("copy");
   Floats x = ramp(4, 1.f), y(4);
   copy(0, in(x), out(y));
@@ -129,6 +130,64 @@ TEST_CASE_METHOD(Debugged, "An overrun in a split launch is a BoundsError", "[un
   CHECK_REFUSED(clrun::BoundsError, group.runKernel("k", 0, clrun::split(v)), "past the end",
                 "complete: none");
   CHECK(v == Floats(100));
+}
+
+TEST_CASE_METHOD(Debugged, "A read outside an array is named, also through an index from data") {
+  const clrun::Program program = context.compile(R"(
+    typedef struct { int key; float value; } Entry;
+    float fetch(const global float* p, int at) { return p[at]; }
+    float one(void) { return 1; }
+    kernel void other(global float* x) { *x = one(); }
+    kernel void gather(global int* at, global float* x, constant float* table, global Entry* e, global float* y) {
+      y[0] = fetch(x, at[0]) + table[at[1]] + (e + at[2])->value + vload2(at[3], x).y + one();
+      atomic_inc(at + at[4]);
+    })");
+  struct Entry {
+    int key;
+    float value;
+  };
+  Floats x{1, 2, 3, 4}, y{-1};
+  const auto run = [&](Ints at) {
+    program.kernel("gather")(Range{1}, at, x, Floats{10, 20}, std::vector<Entry>{{0, 100}}, y);
+  };
+  CHECK_REFUSED(clrun::BoundsError, run({4, 0, 0, 0, 0}),
+                "gather read as far as 1 element past the end of argument 2 'x'", "<source>:3: p[at]");
+  CHECK_REFUSED(clrun::BoundsError, run({50'000'000, 0, 0, 0, 0}), "'x' (index 50000000 of 4");
+  CHECK_REFUSED(clrun::BoundsError, run({0, -2, 0, 0, 0}),
+                "2 elements before the start of argument 3 'table'");
+  CHECK_REFUSED(clrun::BoundsError, run({0, 0, 1, 0, 0}), "read", "'e'");
+  CHECK_REFUSED(clrun::BoundsError, run({0, 0, 0, 2, 0}), "2 elements past the end of argument 2 'x'");
+  CHECK_REFUSED(clrun::BoundsError, run({0, 0, 0, 0, 9'000'000}), "wrote", "'at'");
+  CHECK(y[0] == -1);
+  run({3, 1, 0, 1, 0});
+  CHECK(y[0] == 129);
+  CHECK(notes.empty());
+  CHECK_REFUSED(clrun::BoundsError, kernels.runKernel("next", 0, Floats(), y), "read", "'x'");
+}
+
+TEST_CASE_METHOD(Debugged, "A kernel that cannot be followed still has its guards, and says what is missing",
+                 "[unsafe]") {
+  const clrun::Kernel jump =
+      context.compile("kernel void k(int at, global float* v) { goto end; end: v[at] = 1; }").kernel("k");
+  CHECK_REFUSED(clrun::BoundsError, jump(Range{1}, 5, Floats(4)), "2 elements past the end");
+  jump(Range{1}, 3, Floats(4));
+  REQUIRE(notes.size() == 1);
+  CHECK(has(notes[0], "reads are not checked"));
+}
+
+TEST_CASE_METHOD(Debugged, "Debug mode catches a wrong proof") {
+  clrun::detail::KernelState& scribble = kernels.program().internal()->find("scribble");
+  Floats x(4), y(4);
+  const_cast<clrun::Parameter&>(scribble.signature[0]).mayWrite = false;
+  CHECK_REFUSED(clrun::Error, kernels.runKernel("scribble", 0, x, y), "'x' was changed", "CLRUN_ANALYSE=0");
+  CHECK_REFUSED(clrun::Error, kernels.runKernel("scribble", 0, Buffer<float>(context, x), y),
+                "'x' was changed");
+
+  kernels.runKernel("next", Range{3}, x, y);
+  kernels.program().internal()->find("next").checked.filled = 2;
+  kernels.runKernel("next", Range{3}, x, y);
+  REQUIRE(notes.size() == 1);
+  CHECK(missingFrom(notes[0], {"'y' was not sent", "1 of its 4", "index 3"}) == kNothing);
 }
 
 }  // namespace test

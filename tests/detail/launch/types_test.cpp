@@ -166,4 +166,142 @@ TEST_CASE("unchecked() and a direction go on one variable in either order") {
   kernels.runKernel("k", Range{1}, in(clrun::unchecked(2.f)));
 }
 
+TEST_CASE("Members and macros named like a typedef change nothing about it") {
+  const std::string head = GENERATE("typedef float real;\ntypedef struct { float real[4], imag[4]; } Block;",
+                                    "#ifdef PAIR\ntypedef float real[2];\n#else\ntypedef float real;\n#endif",
+                                    "#define half float\ntypedef half real __attribute__((aligned(4)));");
+  const auto kernels = Interface::fromSource(
+      head + "\nkernel void k(real s, global real* o) { o[get_global_id(0)] = s; }\n#define real int");
+  Floats o(2);
+  kernels.runKernel("k", 0, 3.0, o);
+  CHECK(o == Floats{3, 3});
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("k", 0, 3, std::vector<double>(2)), "real (float)");
+  CHECK(has(typedKernels().kernel("opaque").signature()[0].reason, "type not checked"));
+}
+
+TEST_CASE("Types are checked in C++ for OpenCL too, where the driver has it") {
+  const char* source =
+      "using real = float; struct Pair { int a; float b; }; enum class E : int { One = 1 };\n"
+      "kernel void k(real s, Pair p, E e, global real* o) { *o = s + p.b + int(e); }";
+  if (cl::Program(Context().cl(), source).build("-cl-std=CLC++") != CL_SUCCESS) return;
+  const auto kernels = Interface::fromSource(source, BuildOptions{}.flag("-cl-std=CLC++"));
+  const struct {
+    int a;
+    float b;
+  } pair{0, 2};
+  float o = 0;
+  kernels.runKernel("k", Range{1}, 3.0, pair, 1L, out(o));
+  CHECK(o == 6);
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("k", Range{1}, 3, pair, 1, Ints(1)), "real (float)");
+}
+
+TEST_CASE("Structs are compared member by member") {
+  const auto kernels = Interface::fromSource(R"(
+    typedef struct { int n; float dt; } Step;
+    typedef struct { Step steps[2]; long id; int spare; uint low, high; } Plan;
+    typedef struct __attribute__((packed)) { char tag; float value; } Tight;
+    typedef struct { float x, y, z; } Point;
+    kernel void step(Step s, global Step* o) { o->n = s.n; o->dt = s.dt; }
+    kernel void plan(global Plan* p) { p->id = p->steps[1].n + p->low + p->high; }
+    kernel void tight(global Tight* t) { t->value = t->tag; }
+    kernel void four(float4 v, global float* o) { *o = v.y; }
+    kernel void flat(global float* v) { v[get_global_id(0)] += 1; }
+    kernel void points(global Point* p) { p[get_global_id(0)].z = 9; })");
+  const Range one{1};
+  struct Step {
+    int n;
+    float dt;
+  } right{1, 2};
+  struct Swapped {
+    float dt;
+    int n;
+  } swapped{};
+  kernels.runKernel("step", one, right, out(right));
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("step", one, swapped, out(right)), "'s'", "member 'n'",
+                "an int", "a float");
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("step", one, right, std::vector<Swapped>(3)), "'o'",
+                "member 'n'");
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("step", one, right, Buffer<Swapped>(Context(), 1)),
+                "member 'n'");
+  kernels.runKernel("step", one, clrun::unchecked(swapped), out(right));
+
+  struct Bytes {
+    char raw[8];
+  } bytes{};
+  struct Bits {
+    unsigned a : 3, b : 5;
+    float dt;
+  } bits{};
+  struct Either {
+    union {
+      float f;
+      int i;
+    };
+    float dt;
+  } either{};
+  struct Flag {
+    bool n;
+    float dt;
+  } flag{};
+  CHECK_NOTHROW(kernels.runKernel("step", one, bytes, out(bits)));
+  CHECK_NOTHROW(kernels.runKernel("step", one, either, out(right)));
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("step", one, flag, out(right)), "a bool", "member 'n'");
+
+  struct Plan {
+    Step steps[2];
+    int halves[2];
+    float unused;
+    short low[2];
+    int high;
+  } plan{{{}, {5, 0}}, {}, 0, {}, 1};
+  struct Narrow {
+    Step steps[2];
+    int id;
+    alignas(8) int rest[3];
+  } narrow{};
+  struct Nested {
+    Step first;
+    Swapped second;
+    cl_long id;
+    int rest[3];
+  } nested{};
+  struct alignas(8) Aligned {
+    Plan plan;
+  } aligned{plan};
+  kernels.runKernel("plan", one, inout(aligned));
+  CHECK(aligned.plan.halves[0] == 6);
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("plan", one, inout(narrow)), "member 'id', a long");
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("plan", one, inout(nested)), "member 'steps[1].n'");
+#pragma pack(push, 1)
+  struct Tight {
+    char tag;
+    float value;
+  } tight{3, 0};
+  struct Turned {
+    float value;
+    char tag;
+  } turned{};
+#pragma pack(pop)
+  kernels.runKernel("tight", one, inout(tight));
+  CHECK(+tight.value == 3);
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("tight", one, inout(turned)), "member 'tag'");
+
+  float o = 0;
+  const struct { int a, b, c, d; } ints{};
+  const struct { float a, b, c, d; } floats{1, 2, 3, 4};
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("four", one, ints, out(o)), "member 'x'", "an int");
+  kernels.runKernel("four", one, floats, out(o));
+  CHECK(o == 2);
+
+  struct Point {
+    float x, y, z;
+  };
+  std::vector<Point> points(2);
+  Floats plain(6);
+  kernels.runKernel("flat", 0, points);
+  kernels.runKernel("points", 0, plain);
+  CHECK((points[1].z == 1 && plain[5] == 9));
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("points", 0, Ints(6)), "array of int");
+}
+
 }  // namespace test

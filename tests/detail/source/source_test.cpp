@@ -175,4 +175,74 @@ TEST_CASE("A file with a kernel without parameters works, and is still checked")
   CHECK_REFUSED(ArgumentError, kernels.runKernel("put", 0, 3, Ints(1)), "needs an array of float");
 }
 
+TEST_CASE("Includes behind macros and conditions behave as a C preprocessor's do") {
+  const Folder folder;
+  folder.write("two.h", "#define VALUE 2\n");
+  const std::string ifFound = "\n#include \"two.h\"\n#else\n#define VALUE 1\n#endif\n";
+  CHECK(valueFrom(folder, "#define HAS(x) __has_include(x)\n#if HAS(\"two.h\")" + ifFound) == 2);
+  CHECK(valueFrom(folder, "#define H \"two.h\"\n#if defined(__has_include) && __has_include(H)" + ifFound) ==
+        2);
+  CHECK(valueFrom(folder, "#include H\n", BuildOptions{}.flag("-DH=\"two.h\"")) == 2);
+  CHECK(valueFrom(folder, "#if 0\nauto s = R\"(\n/* )\";\n#endif\n#define VALUE 3\n") == 3);
+
+  const std::string twice = "enum { VALUE = 0\n#include \"more.h\"\n#include \"more.h\"\n};\n";
+  folder.write("more.h", "#ifdef _MSC_VER\n#pragma once\n#endif\n+ 1\n");
+  CHECK(valueFrom(folder, twice) == 2);
+  folder.write("more.h", "_Pragma(\"once\")\n+ 1\n");
+  CHECK(valueFrom(folder, twice, BuildOptions{}.flag("-Werror")) == 1);
+
+  folder.write("first/h.h", "#include_next <h.h>\n#define VALUE NEXT + 10\n");
+  const BuildOptions folders =
+      BuildOptions{}.includeDir(folder.path / "first").includeDir(folder.path / "second");
+  for (const int next : {1, 2}) {
+    folder.write("second/h.h", "#define NEXT " + std::to_string(next));
+    CHECK(valueFrom(folder, "#include <h.h>\n", folders) == next + 10);
+  }
+  CHECK(valueFrom(folder,
+                  "#line 100 \"made.y\"\n#if 0\n#endif\n#include \"two.h\"\nenum { L = __LINE__ };\n#undef "
+                  "VALUE\n#define VALUE L\n") == 103);
+  CHECK_REFUSED(BuildError, valueFrom(folder, "#line 100 \"made.y\"\n#include \"two.h\"\noops here;\n"),
+                "made.y:101:");
+}
+
+TEST_CASE("Guarded headers that include each other build, under a condition too") {
+  const Folder folder;
+  for (int i = 0; i < 60; ++i) {
+    const std::string name = "h" + std::to_string(i);
+    std::string text = "#ifndef G_" + name;
+    text.append("\n#define G_").append(name).append("\n");
+    for (int j = std::max(0, i - 3); j < i; ++j) text += "#include \"h" + std::to_string(j) + ".h\"\n";
+    folder.write(name + ".h", text.append("enum { ").append(name).append(" = 4 };\n#endif\n"));
+  }
+  CHECK(valueFrom(folder,
+                  "#ifdef __OPENCL_VERSION__\n#include \"h59.h\"\n#endif\n#define VALUE h0 + h59\n") == 8);
+}
+
+TEST_CASE("The driver decides the conditions on its own macros, and its question stays out of sight") {
+  const Folder folder;
+  folder.write("new.h", "#if CHAR_BIT == 8 && defined(M_PI_F)\n#define WRITE(p) *(p) = 6\n#endif\n");
+  // Nothing marks the last of these as the driver's, so the first guess is wrong.
+  for (const char* condition :
+       {"__OPENCL_C_VERSION__ >= 110", "0xFFFFFFFFFFFFFFFF > 1", "defined(as_int) || defined(kernel_exec)"}) {
+    const clrun::Program program = Context().loadProgram(
+        folder.write("k.cl", std::string("#if ") + condition +
+                                 "\n#include \"new.h\"\n#else\n#define WRITE(p)\n#endif\nkernel void "
+                                 "put(global int* o) { WRITE(o); }"));
+    CAPTURE(condition);
+    CHECK(program.kernel("put").signature()[0].mayWrite);
+    CHECK(valueFrom(program) == 6);
+    CHECK(program.cl().getInfo<CL_PROGRAM_NUM_KERNELS>() == 1);
+  }
+}
+
+TEST_CASE("A header that appears in front of a cached one is used") {
+  const EmptyCache cache;
+  const Folder folder;
+  folder.write("far/h.h", "#define VALUE 1\n");
+  const BuildOptions options = BuildOptions{}.includeDir(folder.path / "far");
+  CHECK(valueFrom(folder, "#include \"h.h\"\n", options) == 1);
+  folder.write("h.h", "#define VALUE 2\n");
+  CHECK(valueFrom(folder, "#include \"h.h\"\n", options) == 2);
+}
+
 }  // namespace test

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <new>
 #include <type_traits>
 #include <utility>
 
@@ -30,11 +31,15 @@ enum class Scalar : std::uint8_t {
 };
 constexpr int kScalarCount = 13;
 
+struct MemberList;
+
 // A scalar, a group of scalars (a vector, a complex number, a row), or a struct.
 struct Element {
   Scalar base = Scalar::Struct;
   bool isEnum = false;
   std::size_t size = 0;  // 0 where nothing is known
+  // For a host struct whose members can be listed: makes one at the address, and lists them on the way.
+  void (*build)(void*, MemberList&) = nullptr;
 };
 
 // A parameter's type on the device: the value's, or what the pointer points to.
@@ -73,6 +78,74 @@ struct PartOf<T, std::enable_if_t<sizeof(std::declval<T&>().imag()) * 2 == sizeo
 };
 
 template <class Qualified>
+constexpr Element elementOf();
+
+// The scalars of a host struct, in order. Unions and classes count as one each.
+struct MemberList {
+  static constexpr std::size_t kMost = 128;
+  Element members[kMost];
+  std::size_t count = 0;
+};
+
+#ifdef __GNUC__
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmissing-braces"
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+#pragma GCC diagnostic ignored "-Wconversion"
+#endif
+
+// Converts to anything but a struct or an array, so that braces are elided all the way down to the scalars.
+// Each gets a first byte of 1, which shows where it lies.
+struct AnyMember {
+  template <class T,
+            std::enable_if_t<std::is_trivially_copy_constructible_v<T> && !std::is_aggregate_v<T>, int> = 0>
+  operator T() const {
+    if (list != nullptr) list->members[list->count++] = elementOf<T>();
+    alignas(T) unsigned char bytes[sizeof(T)] = {
+        1};  // NOLINT(bugprone-sizeof-expression): T may be a pointer
+    return *std::launder(reinterpret_cast<const T*>(bytes));
+  }
+  // An anonymous one cannot be copied.
+  template <class T, std::enable_if_t<std::is_union_v<T> && std::is_aggregate_v<T> && std::is_trivial_v<T> &&
+                                          (sizeof(T) > 1),
+                                      long> = 0>
+  operator T() const {
+    if (list != nullptr) list->members[list->count++] = elementOf<T>();
+    return T{AnyMember{nullptr}};
+  }
+  MemberList* list;
+};
+
+template <class T, std::size_t... kIndices>
+auto buildWith(void* address, MemberList& list, std::index_sequence<kIndices...> /*members*/)
+    -> decltype(void(T{(void(kIndices), AnyMember{&list})...})) {
+  ::new (address) T{(void(kIndices), AnyMember{&list})...};
+}
+
+template <class T, std::size_t kCount, class = void>
+inline constexpr bool kTakesMembers = false;
+template <class T, std::size_t kCount>
+inline constexpr bool kTakesMembers<T, kCount,
+                                    decltype(buildWith<T>(nullptr, std::declval<MemberList&>(),
+                                                          std::make_index_sequence<kCount>()))> = true;
+#ifdef __GNUC__
+#pragma GCC diagnostic pop
+#endif
+
+// Finds by bisection how many scalars T takes.
+template <class T, std::size_t kLow, std::size_t kHigh>
+void buildStruct(void* address, MemberList& list) {
+  constexpr std::size_t kMiddle = (kLow + kHigh + 1) / 2;
+  if constexpr (kLow == kHigh) {
+    if constexpr (kLow != 0) buildWith<T>(address, list, std::make_index_sequence<kLow>());
+  } else if constexpr (kTakesMembers<T, kMiddle>) {
+    buildStruct<T, kMiddle, kHigh>(address, list);
+  } else {
+    buildStruct<T, kLow, kMiddle - 1>(address, list);
+  }
+}
+
+template <class Qualified>
 constexpr Element elementOf() {
   using T = std::remove_cv_t<Qualified>;
   if constexpr (std::is_enum_v<T>) {
@@ -91,6 +164,9 @@ constexpr Element elementOf() {
   } else if constexpr (!std::is_void_v<typename PartOf<T>::Type>) {
     constexpr Element kPart = elementOf<typename PartOf<T>::Type>();
     return kPart.base == Scalar::Struct ? kPart : Element{kPart.base, kPart.isEnum, sizeof(T)};
+  } else if constexpr (std::is_aggregate_v<T> && !std::is_union_v<T> && sizeof(T) <= 0x10000) {
+    return {Scalar::Struct, false, sizeof(T),
+            buildStruct<T, 0, (sizeof(T) < MemberList::kMost ? sizeof(T) : MemberList::kMost)>};
   } else {
     return {Scalar::Struct, false, sizeof(T)};  // NOLINT(bugprone-sizeof-expression): T may be an SVM pointer
   }

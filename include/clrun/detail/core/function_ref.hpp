@@ -1,5 +1,7 @@
 #pragma once
 
+#include "config.hpp"
+
 namespace clrun::CLRUN_DETAIL {
 
 // A borrowed callable: it lets plain functions take lambdas without a template or an allocation.

@@ -20,6 +20,10 @@ inline std::size_t sizeOf(Scalar scalar) {
 
 inline bool isInteger(Scalar scalar) { return scalar >= Scalar::Boolean && scalar <= Scalar::ULong; }
 
+inline bool isSigned(Scalar type) {
+  return type == Scalar::Char || type == Scalar::Short || type == Scalar::Int || type == Scalar::Long;
+}
+
 CLRUN_COLD inline std::string nameOf(const Element& element) {
   if (element.base == Scalar::Struct) return cat({element.size, "-byte struct"});
   const std::size_t lanes = element.size / sizeOf(element.base);

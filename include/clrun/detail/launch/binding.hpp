@@ -23,8 +23,10 @@ struct Binding {
   std::size_t items;       // in the kernel's own element type
   std::size_t sameAs;      // the first argument with the same host memory; its own index if none
   bool isLocal, isArray, onHost, isSvm;
-  bool written;   // the kernel may write it
-  bool isOutput;  // and the caller wants to see that
+  bool written;          // the kernel may write it
+  bool isOutput;         // and the caller wants to see that
+  bool looksLikeOutput;  // by its declaration and tags alone
+  bool isShared;         // another argument has the same host memory
   bool upload, download;
 
   const void* value() const { return isLocal || elsewhere != nullptr ? elsewhere : &scalar; }
@@ -49,8 +51,12 @@ class LaunchPlan {
   QueueState& queue;
   KernelState& kernel;
   const ArgList args;
-  RangeData range;                  // in the end, with its size and block settled
-  BlockCandidate* trial = nullptr;  // set if the tuner wants this launch timed
+  RangeData range;                       // in the end, with its size and block settled
+  BlockCandidate* trial = nullptr;       // set if the tuner wants this launch timed
+  std::size_t rangeFrom = kMaxSize;      // the argument that the range was inferred from
+  std::string overrun;                   // in debug mode, which reports it as a BoundsError
+  KernelState* checkedKernel = nullptr;  // what debug mode runs in place of `kernel`
+  cl_mem checkLog = nullptr;             // and its first argument
   bool hasHostMemory = false, hasSvm = false;
   std::vector<std::vector<char>> resizedValues;
 

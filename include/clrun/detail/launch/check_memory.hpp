@@ -2,7 +2,7 @@
 
 // Checks of the arguments that are arrays, images and samplers.
 
-#include "words.hpp"
+#include "check_struct.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -21,7 +21,9 @@ inline void bindElements(LaunchPlan& plan, std::size_t index, const Element& giv
   const Parameter& parameter = plan.kernel.signature[index];
   const KernelType& type = parameter.internal;
   if (type.known() && !arg.unchecked) {
-    if (given.size != 0 && !fitsPointee(given, type)) {
+    const bool regroups =
+        areSameScalars(plan, index, given) && (!type.isVector3 || given.size == type.element.size);
+    if (given.size != 0 && !regroups && !fitsPointee(given, type)) {
       const bool layout = given.base == Scalar::Struct && type.element.base == Scalar::Struct;
       const char* hint = layout ? "; match the device's layout with the cl_ types and alignas"
                          : type.isVector3 && given.base == type.element.base
@@ -50,14 +52,17 @@ inline void bindElements(LaunchPlan& plan, std::size_t index, const Element& giv
 
 inline void bindArray(LaunchPlan& plan, std::size_t index, const Element& given, std::size_t bytes) {
   const ArgData& arg = plan.args[index];
-  const bool readOnly = plan.kernel.signature[index].isConst;
-  if (arg.access == Access::Out && readOnly)
+  const Parameter& parameter = plan.kernel.signature[index];
+  if (arg.access == Access::Out && parameter.isConst)
     plan.refuse(index, {"is const, so the kernel cannot write it; remove out()"});
   bindElements(plan, index, given, bytes);
   Binding& binding = plan[index];
   binding.isArray = true;
-  binding.written = !readOnly;
-  binding.isOutput = binding.written && arg.access != Access::In;
+  const bool trustsFacts = arg.access < Access::Out && !binding.isSvm;
+  binding.written = trustsFacts ? parameter.mayWrite : !parameter.isConst;
+  const bool wanted = arg.access != Access::In && !(arg.kind == ArgKind::Array && arg.isConst);
+  binding.isOutput = binding.written && wanted;
+  binding.looksLikeOutput = !parameter.isConst && wanted;
 }
 
 inline void bindHostArray(LaunchPlan& plan, std::size_t index) {
@@ -67,6 +72,8 @@ inline void bindHostArray(LaunchPlan& plan, std::size_t index) {
     plan.refuse(index, {"is const data, which is never written; pass a writable array, or use in()"});
   if (arg.data == nullptr && arg.bytes != 0)
     plan.refuse(index, {"is a view of ", arg.bytes, " bytes at a null pointer"});
+  Binding& binding = plan[index];
+  binding.isSvm = arg.bytes != 0 && device.svm != 0 && plan.queue.pools->hostMemory.find(arg.data).isSvm();
   bindArray(plan, index, arg.element, arg.bytes);
   if (arg.bytes > device.maxAlloc) {
     plan.refuse(index,
@@ -74,13 +81,11 @@ inline void bindHostArray(LaunchPlan& plan, std::size_t index) {
                  device.name, "; work in pieces with clrun::split()"},
                 CL_INVALID_BUFFER_SIZE);
   }
-  Binding& binding = plan[index];
-  binding.isOutput = binding.isOutput && !arg.isConst;
+
   binding.passMemory(nullptr);
   if (arg.bytes == 0) return;
 
   plan.hasHostMemory = true;
-  binding.isSvm = device.svm != 0 && plan.queue.pools->hostMemory.find(arg.data).isSvm();
   if (arg.isSvm && !binding.isSvm)
     plan.refuse(index, {"is an SvmVector of another Context; make it from the kernel's own"},
                 CL_INVALID_CONTEXT);
@@ -140,7 +145,7 @@ inline void bindClMemory(LaunchPlan& plan, std::size_t index) {
     if (!isBuffer && parameter.kind == ParameterKind::Pointer)
       plan.refuse(index, {"needs an array of ", wordsFor(parameter), ", got ", wordsFor(arg)});
     if (isBuffer) bindArray(plan, index, {}, info<std::size_t>(clGetMemObjectInfo, memory, CL_MEM_SIZE));
-    if ((flags & CL_MEM_READ_ONLY) != 0) plan[index].isOutput = false;
+    if ((flags & CL_MEM_READ_ONLY) != 0) plan[index].isOutput = plan[index].looksLikeOutput = false;
     return;
   }
   const cl_mem_object_type wanted = arg.unchecked ? 0 : imageTypeNamed(parameter.type);
@@ -179,6 +184,7 @@ inline void mergeAliases(LaunchPlan& plan) {
       if (!earlier.onHost || earlier.sameAs != j || !overlap(a.data, a.bytes, b.data, b.bytes)) continue;
       if (a.data == b.data && a.bytes == b.bytes) {
         later.sameAs = j;
+        later.isShared = earlier.isShared = true;
         earlier.upload = earlier.upload || later.upload;
         earlier.download = earlier.download || later.download;
       } else if (earlier.download || later.download) {

@@ -2,7 +2,7 @@
 
 // Checks of the arguments that are passed by value.
 
-#include "words.hpp"
+#include "check_struct.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -42,11 +42,12 @@ inline void bindBytes(LaunchPlan& plan, std::size_t index) {
     std::vector<char>& resized = plan.resizedValues.emplace_back(type.size());
     bytes = std::memcpy(resized.data(), arg.data, std::min(arg.bytes, type.size()));
   }
-  // A struct's members are unknown on both sides, so it may stand for a vector of its size, but not for a
-  // scalar.
+  const bool regroups = type.known() && !arg.unchecked && areSameScalars(plan, index, arg.element);
+  // A struct whose members are unknown may stand for a vector of its size, but not for a scalar.
   const bool isScalar = type.size() == sizeOf(type.element.base) && type.element.base != Scalar::Half;
   const bool eitherIsStruct = arg.element.base == Scalar::Struct || type.element.base == Scalar::Struct;
-  if (type.known() && !arg.unchecked && (eitherIsStruct ? isScalar : !sameBase(arg.element, type.element))) {
+  if (type.known() && !arg.unchecked && !regroups &&
+      (eitherIsStruct ? isScalar : !sameBase(arg.element, type.element))) {
     plan.refuse(index, {"needs ", withArticle(wordsFor(parameter)), ", got ", wordsFor(arg)});
   }
   plan[index].elsewhere = bytes;

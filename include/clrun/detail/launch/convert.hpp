@@ -51,12 +51,11 @@ inline bool convertToInteger(Number number, Scalar type, bool mayChange, void* t
     number = whole < 0 ? Number::of(static_cast<std::int64_t>(whole))
                        : Number::of(static_cast<std::uint64_t>(whole));
   }
-  const bool isSigned =
-      type == Scalar::Char || type == Scalar::Short || type == Scalar::Int || type == Scalar::Long;
+  const bool hasSign = isSigned(type);
   const std::uint64_t highest =
-      type == Scalar::Boolean ? 1 : ~std::uint64_t{0} >> (64 - 8 * sizeOf(type) + (isSigned ? 1 : 0));
+      type == Scalar::Boolean ? 1 : ~std::uint64_t{0} >> (64 - 8 * sizeOf(type) + (hasSign ? 1 : 0));
   const bool fits =
-      number.form == Number::Form::Negative ? isSigned && ~number.bits <= highest : number.bits <= highest;
+      number.form == Number::Form::Negative ? hasSign && ~number.bits <= highest : number.bits <= highest;
   return (fits || mayChange) && storeInteger(target, number.bits, sizeOf(type));
 }
 

@@ -45,16 +45,19 @@ struct KernelEvents {
   cl::Event first, last;
 };
 
-inline void setArguments(const LaunchPlan& plan) {
-  cl_kernel kernel = plan.kernel.handle();
-  std::vector<std::uint64_t>& bound = plan.kernel.boundSerials;
+inline void setArguments(const LaunchPlan& plan, KernelState& target) {
+  cl_kernel kernel = target.handle();
+  std::vector<std::uint64_t>& bound = target.boundSerials;
+  const cl_uint first = plan.checkLog != nullptr ? 1 : 0;
+  if (first != 0) checkStatus(clSetKernelArg(kernel, 0, sizeof(void*), &plan.checkLog), "set an argument");
   for (cl_uint i = 0; i < plan.args.size; ++i) {
     const Binding& binding = plan[i];
     if (i < bound.size() && std::exchange(bound[i], binding.serial) == binding.serial && binding.serial != 0)
       continue;
-    const cl_int status = binding.isSvm ? CLRUN_SINCE_20(clSetKernelArgSVMPointer(kernel, i, binding.value()),
-                                                         CL_INVALID_OPERATION)
-                                        : clSetKernelArg(kernel, i, binding.valueBytes, binding.value());
+    const cl_int status = binding.isSvm
+                              ? CLRUN_SINCE_20(clSetKernelArgSVMPointer(kernel, first + i, binding.value()),
+                                               CL_INVALID_OPERATION)
+                              : clSetKernelArg(kernel, first + i, binding.valueBytes, binding.value());
     if (status == CL_SUCCESS) continue;
     if (i < bound.size()) bound[i] = 0;
     if (isOutOfMemory(status)) checkStatus(status, "set an argument");
@@ -75,13 +78,14 @@ inline void enqueueKernel(const LaunchPlan& plan, KernelEvents& events) {
   const auto dimensions = static_cast<cl_uint>(plan.range.dimensions);
 
   const auto order = plan.queue.commands.exclusive();
-  const std::lock_guard lock(kernel.mutex);
-  setArguments(plan);
+  KernelState& target = plan.checkedKernel != nullptr ? *plan.checkedKernel : kernel;
+  const std::lock_guard lock(target.mutex);
+  setArguments(plan, target);
   for (const GridParts::Part& part : GridParts(plan.range, plan.queue.device)) {
     const bool moved = (part.offset[0] | part.offset[1] | part.offset[2]) != 0;
     const cl_int status = plan.queue.trySubmit(
         [&](cl_command_queue handle, cl_event* event) {
-          return clEnqueueNDRangeKernel(handle, kernel.handle(), dimensions,
+          return clEnqueueNDRangeKernel(handle, target.handle(), dimensions,
                                         moved ? part.offset.data() : nullptr, part.size.data(),
                                         part.block.data(), 0, nullptr, event);
         },

@@ -13,6 +13,7 @@ inline void execute(LaunchPlan& plan, TransferBatch& transfers, KernelEvents& ev
                     Guards* guards = nullptr) {
   const Traffic traffic = placeArrays(plan, transfers, guards);
   transfers.move(CopyDirection::ToDevice, traffic.uploads);
+  if (guards != nullptr) guards->arm();
 
   const bool kernelIsLast = traffic.downloads.empty() && !plan.hasSvm && guards == nullptr;
   events.wanted = events.wanted || kernelIsLast;
@@ -30,6 +31,7 @@ CLRUN_COLD inline void executeGuarded(LaunchPlan& plan, KernelEvents& events) {
   try {
     // The kernel works on copies of the buffers, so nothing may come between copying them out and back. What
     // is in the queue already is waited for first, since it may need another thread to enqueue.
+    guards.chooseKernel();
     plan.queue.finish();
     const auto order = plan.queue.commands.exclusive();
     TransferBatch transfers(plan.queue, TransferBatch::Mode::Blocking);
@@ -37,15 +39,18 @@ CLRUN_COLD inline void executeGuarded(LaunchPlan& plan, KernelEvents& events) {
     execute(plan, transfers, events, &guards);
     transfers.complete();
   } catch (const DeviceError& error) {
-    fail<DeviceError>({error.what(), "\n", guards.circumstances()}, error.status());
+    fail<DeviceError>({error.what(), "\n", guards.findings.circumstances()}, error.status());
   }
-  guards.giveNotes();
+  guards.findings.giveNotes();
 }
 
+// An array that only the facts show to be an input still counts as written, so that they never make a call
+// return earlier.
 inline HostUse hostUseOf(const LaunchPlan& plan, std::size_t index) {
   const Binding& binding = plan[index];
-  return {plan.args[index].data, binding.onHost || binding.isSvm ? binding.arrayBytes : 0,
-          binding.isSvm || binding.download};
+  if (!binding.onHost && !binding.isSvm) return {};
+  return {plan.args[index].data, binding.arrayBytes,
+          binding.isSvm || binding.download || (binding.looksLikeOutput && !plan.args[index].isTemporary)};
 }
 
 inline void awaitEarlierCalls(const LaunchPlan& plan) {

@@ -62,7 +62,8 @@ inline void settleBlock(LaunchPlan& plan) {
 inline void settleGrid(LaunchPlan& plan, const RangeRequest& request) {
   RangeData& range = plan.range;
   if (request.from == RangeRequest::From::Outputs) range.size[0] = inferItems(plan);
-  if (request.from == RangeRequest::From::OneArgument) range.size[0] = plan[request.argument].items;
+  if (request.from == RangeRequest::From::OneArgument)
+    range.size[0] = plan[plan.rangeFrom = request.argument].items;
   settleBlock(plan);
   if (range.empty()) return;
 

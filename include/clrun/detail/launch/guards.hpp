@@ -6,13 +6,33 @@
 #include <list>
 #include <vector>
 
-#include "words.hpp"
+#include "../program/checked_kernel.hpp"
+#include "auto_block.hpp"
+#include "findings.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
 class Guards {
  public:
-  explicit Guards(LaunchPlan& plan) : plan_(plan), queue_(plan.queue) {}
+  explicit Guards(LaunchPlan& plan) : findings(plan), plan_(plan), queue_(plan.queue) {}
+
+  Findings findings;
+
+  // Guards see neither reads nor far writes, so a copy of the kernel that tests each access runs where it
+  // can.
+  CLRUN_COLD void chooseKernel() {
+    checked_ = &checkedKernelOf(plan_.kernel);
+    KernelState* copy = checked_->program ? &checked_->program->kernels.front() : nullptr;
+    if (copy != nullptr && volumeOf(plan_.range.block) <= copy->maxBlock) {
+      plan_.checkedKernel = copy;
+    } else if (!plan_.overrun.empty()) {
+      plan_.refuse<BoundsError>({plan_.overrun}, CL_INVALID_KERNEL_ARGS);
+    } else if (copy != nullptr || !checked_->problem.empty()) {
+      findings.note(kMaxSize, "reads",
+                    {"its reads are not checked: ",
+                     copy != nullptr ? "the block is too large for that" : checked_->problem});
+    }
+  }
 
   // Says in `copy` where the array travels to and from.
   CLRUN_COLD void placeHostArray(std::size_t index, Copy& copy) {
@@ -20,8 +40,8 @@ class Guards {
     copy.buffer = shadow.whole();
     copy.offset = shadow.guardBytes;
     if (!plan_[index].upload)
-      move(CopyDirection::ToDevice, shadow, shadow.guardBytes, repeated(kPoison, shadow.bytes).data(),
-           shadow.bytes);
+      move(CopyDirection::ToDevice, shadow, shadow.guardBytes,
+           repeated(findings.poisonFor(index), shadow.bytes).data(), shadow.bytes);
   }
 
   // For any argument that is not a host array.
@@ -29,78 +49,72 @@ class Guards {
     Binding& binding = plan_[index];
     if (!binding.isArray || binding.isSvm) return;
     if (binding.arrayBytes == 0)
-      return note(index, "empty",
-                  {"is empty, so the kernel gets a null pointer; size it if the kernel uses it"});
+      return findings.note(index, "empty",
+                           {"is empty, so the kernel gets a null pointer; size it if the kernel uses it"});
     const std::size_t owner = ownerOf(index);
     if (owner == kMaxSize) return;
     if (owner != index) {
-      plan_[owner].written = plan_[owner].written || binding.written;
+      binding.sameAs = owner;
       return binding.passMemory(plan_[owner].memory);
     }
     const Shadow& shadow = addShadow(index);
     copyRegion(queue_, shadow.resident, shadow.whole(), shadow.guardBytes);
   }
 
-  // Waits for the kernel. Throws if it touched a guard, and otherwise gives the buffers their results.
+  // Once the arrays are in their places.
+  CLRUN_COLD void arm() {
+    for (Shadow& shadow : shadows_) {
+      if (isTakenForInput(shadow.index)) shadow.before = contentsOf(shadow);
+    }
+    if (plan_.checkedKernel == nullptr) return;
+    log_ = {0, kScratchBytes + plan_.args.size * sizeof(CheckedArray), 0, {}, {}, {}, {}};
+    log_.whole = queue_.pools->pool.create(log_.bytes);
+    plan_.checkLog = log_.whole();
+    std::string log(log_.bytes, '\0');
+    for (std::size_t i = 0; i < plan_.args.size; ++i) {
+      const std::uint64_t bytes =
+          plan_.args[i].unchecked || plan_[i].isSvm ? ~std::uint64_t{0} : plan_[i].arrayBytes;
+      std::memcpy(&log[kScratchBytes + i * sizeof(CheckedArray)], &bytes, sizeof bytes);
+    }
+    move(CopyDirection::ToDevice, log_, 0, log.data(), log.size());
+  }
+
+  // Waits for the kernel. Throws if it left an array, and otherwise gives the buffers their results.
   CLRUN_COLD void inspect() {
     queue_.finish();
+    checkLog(true);
     for (const Shadow& shadow : shadows_) checkGuards(shadow);
+    checkLog(false);
+    if (!plan_.overrun.empty()) plan_.refuse<BoundsError>({plan_.overrun}, CL_INVALID_KERNEL_ARGS);
     for (const Shadow& shadow : shadows_) {
+      if (!shadow.before.empty() && shadow.before != contentsOf(shadow)) findings.failProof(shadow.index);
+    }
+    for (const Shadow& shadow : shadows_) {
+      if (!isWritten(shadow.index)) continue;
       if (plan_[shadow.index].onHost) {
-        reviewHostArray(shadow);
-      } else if (plan_[shadow.index].written) {
+        findings.review(shadow.index, contentsOf(shadow));
+      } else {
         copyRegion(queue_, {shadow.whole(), shadow.guardBytes, shadow.bytes}, shadow.resident.root,
                    shadow.resident.offset);
       }
     }
   }
 
-  // Apart from the rest, because the user's handler must run under no lock.
-  CLRUN_COLD void giveNotes() const {
-    for (const Note& found : notes_) plan_.note(found.index, found.kind, {found.text});
-  }
-
-  CLRUN_COLD std::string circumstances() const {
-    std::string text = cat({"  in ", plan_.kernel.signature.str(), " over ", plan_.rangeInWords()});
-    for (std::size_t i = 0; i < plan_.args.size; ++i) {
-      append(text, {"\n  ", plan_.label(i), ": ", wordsFor(plan_.args[i])});
-      if (plan_[i].isArray) append(text, {", ", plan_[i].items, " elements to the kernel"});
-    }
-    return text;
-  }
-
  private:
   static constexpr std::size_t kGuardBytes = std::size_t{64} << 10;
-  using Bytes = std::vector<char>;
+  using Bytes = std::string;
 
   struct Shadow {
     std::size_t index, bytes, guardBytes;
     Region resident;  // no root for a host array
     cl::Buffer whole, inner;
+    Bytes before;  // of an array that the facts call an input
   };
-
-  struct Note {
-    std::size_t index;
-    const char* kind;
-    std::string text;
-  };
-
-  CLRUN_COLD void note(std::size_t index, const char* kind, Message text) {
-    notes_.push_back({index, kind, cat(text)});
-  }
 
   // A small number as a float or a double, so that arithmetic changes it, and another for each argument, so
   // that copying one guard onto another does too.
   static cl_uint guardPattern(std::size_t index) {
     return static_cast<cl_uint>(0x3C9D43A7 + index % 4 * 0x01000000 + index % 64 * 0x010203);
-  }
-
-  static Bytes repeated(cl_uint pattern, std::size_t size) {
-    Bytes bytes(roundUp(size, sizeof pattern));
-    for (std::size_t at = 0; at < size; at += sizeof pattern)
-      std::memcpy(&bytes[at], &pattern, sizeof pattern);
-    bytes.resize(size);
-    return bytes;
   }
 
   // Debug mode's own traffic stays out of the counters.
@@ -143,7 +157,8 @@ class Guards {
     const std::size_t bytes = binding.arrayBytes;
     const std::size_t guardBytes = bytes + 2 * kGuardBytes <= queue_.device.maxAlloc ? kGuardBytes : 0;
 
-    Shadow& shadow = shadows_.emplace_back(Shadow{index, bytes, guardBytes, residentRegion(index), {}, {}});
+    Shadow& shadow =
+        shadows_.emplace_back(Shadow{index, bytes, guardBytes, residentRegion(index), {}, {}, {}});
     shadow.whole = queue_.pools->pool.create(bytes + 2 * guardBytes);
     shadow.inner = subBuffer({shadow.whole(), guardBytes, bytes});
     binding.passMemory(shadow.inner());
@@ -154,81 +169,60 @@ class Guards {
     return shadow;
   }
 
-  std::size_t elementBytes(const Shadow& shadow) const {
-    return shadow.bytes / std::max<std::size_t>(plan_[shadow.index].items, 1);
+  CLRUN_COLD Bytes contentsOf(const Shadow& shadow) {
+    Bytes bytes(shadow.bytes, '\0');
+    move(CopyDirection::ToHost, shadow, shadow.guardBytes, bytes.data(), bytes.size());
+    return bytes;
+  }
+
+  // Through any of the arguments that share its memory.
+  CLRUN_COLD bool isWritten(std::size_t index) const {
+    for (std::size_t i = index; i < plan_.args.size; ++i) {
+      if (plan_[i].sameAs == index && plan_[i].written) return true;
+    }
+    return false;
+  }
+
+  bool isTakenForInput(std::size_t index) const {
+    return !isWritten(index) && !plan_.kernel.signature[index].isConst;
+  }
+
+  CLRUN_COLD void checkLog(bool writes) {
+    if (plan_.checkedKernel == nullptr) return;
+    const Bytes log = contentsOf(log_);
+    for (std::size_t i = 0; i < plan_.args.size; ++i) {
+      CheckedArray array{};
+      std::memcpy(&array, &log[kScratchBytes + i * sizeof array], sizeof array);
+      for (const bool after : {true, false}) {
+        const int kind = (writes ? 0 : 2) + (after ? 0 : 1);
+        if (array.farthest[kind] != 0)
+          findings.failBounds(i, writes, after, array.farthest[kind], array.farthest[kind] == 0xFFFFFFFF,
+                              checked_->sites.at(array.site[kind]));
+      }
+    }
   }
 
   CLRUN_COLD void checkGuards(const Shadow& shadow) {
     const Bytes intact = repeated(guardPattern(shadow.index), shadow.guardBytes);
-    const std::size_t size = elementBytes(shadow);
-    const std::size_t items = shadow.bytes / size;
+
     for (const bool after : {true, false}) {
-      Bytes guard(shadow.guardBytes);
+      Bytes guard(shadow.guardBytes, '\0');
       move(CopyDirection::ToHost, shadow, after ? shadow.guardBytes + shadow.bytes : 0, guard.data(),
            guard.size());
       // The farthest changed byte, counted from the array.
       std::size_t reach = guard.size();
       const auto at = [&] { return after ? reach - 1 : guard.size() - reach; };
       while (reach != 0 && guard[at()] == intact[at()]) --reach;
-      if (reach == 0) continue;
-      const std::size_t distance = (reach + size - 1) / size;
-      fail<BoundsError>(
-          {plan_.kernel.signature.name, " wrote ", reach + size > guard.size() ? "at least " : "as far as ",
-           distance, distance == 1 ? " element " : " elements ", after ? "past the end" : "before the start",
-           " of ", plan_.label(shadow.index), " (index ", after ? "" : "-",
-           after ? items + distance - 1 : distance, " of ", items,
-           " elements); check its bounds and the range. No array was changed.\n", circumstances()},
-          CL_INVALID_KERNEL_ARGS);
+      if (reach != 0) findings.failBounds(shadow.index, true, after, reach, reach + 8 > guard.size(), {});
     }
-  }
-
-  CLRUN_COLD void reviewHostArray(const Shadow& shadow) {
-    const Binding& binding = plan_[shadow.index];
-    const ArgData& arg = plan_.args[shadow.index];
-    const bool constByAccident = arg.isConst && arg.access == Access::Inferred && binding.written;
-    if (!binding.download && !constByAccident) return;
-    Bytes result(shadow.bytes);
-    move(CopyDirection::ToHost, shadow, shadow.guardBytes, result.data(), result.size());
-    const bool unchanged = std::memcmp(result.data(), arg.data, result.size()) == 0;
-    if (!binding.download) {
-      if (!unchanged)
-        note(shadow.index, "lost",
-             {"is const data, so what the kernel wrote to it is lost; if that is meant, pass it as in()"});
-      return;
-    }
-    if (!binding.upload) {
-      notePoison(shadow, result);
-    } else if (unchanged && arg.access == Access::Inferred) {
-      note(shadow.index, "unchanged",
-           {"was read back unchanged; if the kernel only reads it, make the parameter const or pass it as "
-            "in()"});
-    }
-  }
-
-  // A byte or two may equal the poison by chance, so small elements are judged four bytes at a time.
-  CLRUN_COLD void notePoison(const Shadow& shadow, const Bytes& result) {
-    const std::size_t size = elementBytes(shadow);
-    const std::size_t step = size >= 4 ? size : size == 3 ? 6 : 4;
-    const Bytes poison = repeated(kPoison, step + 4);
-    std::size_t unwritten = 0;
-    std::size_t first = 0;
-    for (std::size_t at = 0; at + step <= result.size(); at += step) {
-      if (std::memcmp(&result[at], &poison[at % 4], step) != 0) continue;
-      if (unwritten == 0) first = at / size;
-      unwritten += step / size;
-    }
-    if (unwritten == 0) return;
-    note(shadow.index, "unwritten",
-         {"is out(), but ", unwritten, " of its ", shadow.bytes / size,
-          " elements were left unwritten, first at index ", first,
-          "; write them all, or drop out() to keep their values"});
   }
 
   LaunchPlan& plan_;
 
   QueueState& queue_;
   std::list<Shadow> shadows_;
-  std::vector<Note> notes_;
+  Shadow log_{};
+  const CheckedKernel* checked_ = nullptr;
 };
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -13,19 +13,30 @@ namespace clrun::CLRUN_DETAIL {
       CL_INVALID_GLOBAL_WORK_SIZE);
 }
 
-// A const Buffer is a const handle to memory that kernels can still write, so it counts only if nothing else
-// does.
+// One item for each element, unless each item plainly writes a run of several.
+inline std::size_t itemsFor(const LaunchPlan& plan, std::size_t index) {
+  const std::size_t run = plan.kernel.facts.isFollowed && !plan[index].isSvm
+                              ? plan.kernel.facts.parameters[index].writtenBytes
+                              : 0;
+  const Binding& binding = plan[index];
+  const bool inRuns = run != 0 && binding.arrayBytes % run == 0 && binding.arrayBytes / run < binding.items;
+  return inRuns ? binding.arrayBytes / run : binding.items;
+}
+
+// What the kernel writes comes first. A const Buffer is a const handle to memory that kernels can still
+// write, so it counts only if nothing else does.
 inline std::size_t findOutput(const LaunchPlan& plan) {
   const std::size_t none = plan.args.size;
-  for (const bool constHandles : {false, true}) {
+  for (const int round : {0, 1, 2, 3}) {
     std::size_t first = none;
     for (std::size_t i = 0; i < plan.args.size; ++i) {
       const ArgData& arg = plan.args[i];
-      if (!plan[i].isOutput || arg.isSingle ||
-          (arg.isConst && arg.access == Access::Inferred && !constHandles))
+      const bool isConstHandle = arg.isConst && arg.access == Access::Inferred;
+      if (!(round < 2 ? plan[i].isOutput : plan[i].looksLikeOutput) || arg.isSingle ||
+          (isConstHandle && round % 2 == 0))
         continue;
       if (first == none) first = i;
-      if (plan[i].items == plan[first].items) continue;
+      if (itemsFor(plan, i) == itemsFor(plan, first)) continue;
       refuseToGuess(plan,
                     {"the outputs differ in length: ", plan.label(first), " has ", plan[first].items,
                      " elements and ", plan.label(i), " has ", plan[i].items},
@@ -36,20 +47,58 @@ inline std::size_t findOutput(const LaunchPlan& plan) {
   refuseToGuess(plan, {"the call has no output array (a single variable does not count)"});
 }
 
-inline std::size_t inferItems(const LaunchPlan& plan) {
+// A kernel that never asks which item it is does all of its work in each.
+inline bool isSingleTask(const LaunchPlan& plan) {
+  const KernelState& kernel = plan.kernel;
+  if (!kernel.facts.isFollowed || kernel.may(kKnowsItem | kAtomics | kOtherEffects) ||
+      kernel.requiredBlock[0] != 0)
+    return false;
+  bool writes = false;
+  for (std::size_t i = 0; i < plan.args.size; ++i) {
+    if (plan.args[i].kind == ArgKind::ClMemory && plan[i].isOutput && !kernel.signature[i].internal.known())
+      return false;
+    writes = writes || (plan[i].isOutput && plan[i].arrayBytes != 0);
+  }
+  return writes;
+}
+
+// Refuses where the body shows that the output's length says nothing about the number of items.
+inline void checkIndexing(const LaunchPlan& plan, std::size_t output, std::size_t items) {
+  const KernelFacts& facts = plan.kernel.facts;
+  constexpr Sources kTelling = ~(kFromArguments | kFromCounter | kFromFloats);
+  const std::size_t block = plan.range.block[0] != 0 ? plan.range.block[0] : plan.kernel.requiredBlock[0];
+  if ((facts.parameters[output].writtenFrom & kTelling) == kFromGroupId && block != 1)
+    refuseToGuess(plan, {plan.label(output), " has an element for each group, not for each item"});
+  for (std::size_t i = 0;
+       (facts.parameters[output].indexedFrom & kTelling) == kFromData && i < plan.args.size; ++i) {
+    const ParameterFacts& other = facts.parameters[i];
+    const std::size_t own = other.ownBytes != 0 ? plan[i].arrayBytes / other.ownBytes : plan[i].items;
+    if (!plan[i].isArray || (other.indexedFrom & kFromId) == 0 || own == items) continue;
+    // Row starts have one element more, and a shorter array is safe with the bounds check.
+    if (own < items ? other.reason.empty() : own == items + 1 && other.ownBytes == 0) continue;
+    refuseToGuess(plan, {plan.label(output), " is indexed by data, and has ", items, " elements while ",
+                         plan.label(i), " has ", plan[i].items});
+  }
+}
+
+inline std::size_t inferItems(LaunchPlan& plan) {
   const KernelState& kernel = plan.kernel;
   if (kernel.may(kIndexesBeyondX)) refuseToGuess(plan, {"the kernel may index a second dimension"});
   if (kernel.may(kBarriers | kLocalMemory)) refuseToGuess(plan, {"the kernel uses barriers or local memory"});
-  const std::size_t output = findOutput(plan);
+  if (isSingleTask(plan)) return 1;
+  const std::size_t output = plan.rangeFrom = findOutput(plan);
   if (plan.args[output].kind == ArgKind::ClMemory && !kernel.signature[output].internal.known()) {
     refuseToGuess(plan, {"neither side knows the element type of ", plan.label(output)});
   }
-  const std::size_t items = plan[output].items;
-  if (items != 1 && !kernel.may(kAtomics)) return items;
-  for (std::size_t i = 0; i < plan.args.size; ++i) {
+  const std::size_t items = itemsFor(plan, output);
+  if (items == 0) return 0;
+  // One item is plainly right if the one element is its own.
+  const bool isLone = plan[output].items == 1 &&
+                      (!kernel.facts.isFollowed || kernel.facts.parameters[output].writtenBytes == 0);
+  for (std::size_t i = 0; (isLone || kernel.may(kAtomics)) && i < plan.args.size; ++i) {
     const Binding& other = plan[i];
-    if (!other.isArray || plan.args[i].isSingle || other.items == items || items == 0) continue;
-    if (items == 1 && other.items > 1) {
+    if (!other.isArray || plan.args[i].isSingle || other.items == plan[output].items) continue;
+    if (isLone && other.items > 1) {
       refuseToGuess(plan, {"the output, ", plan.label(output), ", has one element and ", plan.label(i),
                            " has ", other.items});
     }
@@ -58,6 +107,7 @@ inline std::size_t inferItems(const LaunchPlan& plan) {
                            " elements while ", plan.label(i), " has ", other.items});
     }
   }
+  if (kernel.facts.isFollowed && !plan[output].isSvm) checkIndexing(plan, output, items);
   return items;
 }
 

@@ -19,8 +19,10 @@ inline bool canUseInPlace(const LaunchPlan& plan, std::size_t index) {
     if (plan[i].sameAs != index) return false;
     const Parameter& parameter = plan.kernel.signature[i];
     if (plan[i].written && !plan[index].download) return false;
-    const bool trusted = parameter.internal.known() && !plan.kernel.may(kCastsPointers);
-    alignment = std::max(alignment, trusted ? parameter.internal.alignment : device.baseAlignment);
+    const std::size_t assumed = plan.kernel.facts.parameters[i].alignment;
+    alignment = std::max(alignment, assumed != 0 && parameter.internal.known()
+                                        ? std::max(assumed, parameter.internal.alignment)
+                                        : device.baseAlignment);
   }
   return isAligned(arg.data, alignment);
 }

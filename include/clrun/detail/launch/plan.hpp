@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bounds.hpp"
 #include "check_arguments.hpp"
 #include "grid.hpp"
 
@@ -11,6 +12,7 @@ inline LaunchPlan planLaunch(QueueState& queue, KernelState& kernel, const Range
   LaunchPlan plan(queue, kernel, args, request.range);
   checkArguments(plan);
   settleGrid(plan, request);
+  checkBounds(plan);
   return plan;
 }
 

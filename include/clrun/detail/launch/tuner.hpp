@@ -84,8 +84,9 @@ class Tuner {
     if (contests_.size() >= kMaxContests) return untuned_;
     Contest& contest = contests_.emplace_back();
     contest.name = name;
-    if (!kernel.cacheKey.empty())
-      contest.slot = CacheSlot(cat({"block 1\n", kernel.cacheKey, "\n", kernel.signature.name, "\n", name}));
+    if (!kernel.program.cacheKey.empty())
+      contest.slot =
+          CacheSlot(cat({"block 1\n", kernel.program.cacheKey, "\n", kernel.signature.name, "\n", name}));
     std::string stored;
     contest.decided = contest.slot.load(stored);
     std::string_view rest = stored;

@@ -6,14 +6,18 @@
 #include <vector>
 
 #include "../../signature.hpp"
+#include "../source/preprocessor.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
 // Part of every key. Raise it when the encoding, or the meaning of anything in it, changes.
-constexpr int kCacheFormat = 2;
+constexpr int kCacheFormat = 3;
 
 struct ProgramEntry {
+  std::vector<Lookup> lookups;
+  Answers answers;
   std::vector<Signature> signatures;
+  std::vector<KernelFacts> facts;  // of each signature
   std::string log;
   std::string binary;  // empty until it was worth asking the driver for
 };
@@ -22,7 +26,7 @@ struct ProgramEntry {
 // writes and reads, so that the two cannot disagree.
 class EntryCodec {
  public:
-  CLRUN_COLD static std::string encode(ProgramEntry entry) {
+  CLRUN_COLD static std::string encode(ProgramEntry& entry) {
     EntryCodec codec;
     codec.walk(entry);
     return std::move(codec.output_);
@@ -37,24 +41,90 @@ class EntryCodec {
   }
 
  private:
-  static constexpr std::size_t kAnySize = 999999999;
+  static constexpr std::size_t kAnySize = kMaxSize;
 
   CLRUN_COLD void walk(ProgramEntry& entry) {
-    entry.signatures.resize(length(entry.signatures.size()));
-    for (Signature& signature : entry.signatures) {
-      text(signature.name);
-      field(signature.hasArgInfo, true);
-      for (std::size_t& side : signature.requiredBlock) field(side, kAnySize);
-      signature.parameters.resize(length(signature.size()));
-      for (Parameter& parameter : signature.parameters) walk(parameter);
+    list(entry.lookups);
+    std::size_t count = length(entry.answers.size());
+    for (auto next = entry.answers.begin(); count != 0 && valid_; --count) {
+      std::pair<std::string, bool> answer;
+      if (!reading_) answer = *next++;
+      text(answer.first);
+      field(answer.second, true);
+      entry.answers[answer.first] = answer.second;
     }
+    list(entry.signatures);
+    entry.facts.resize(entry.signatures.size());
+    for (std::size_t i = 0; i < entry.facts.size(); ++i) walk(entry.facts[i], entry.signatures[i].size());
     text(entry.log);
     text(entry.binary);
+  }
+
+  CLRUN_COLD void walk(Lookup& lookup) {
+    field(lookup.from, kAnySize);
+    for (bool* flag : {&lookup.skipsOwnFolder, &lookup.reads}) field(*flag, true);
+    for (std::string* part : {&lookup.header, &lookup.found, &lookup.contents}) text(*part);
+    valid_ = valid_ && !lookup.header.empty();
+  }
+
+  CLRUN_COLD void walk(Signature& signature) {
+    text(signature.name);
+    field(signature.hasArgInfo, true);
+    for (std::size_t& side : signature.requiredBlock) field(side, kAnySize);
+    list(signature.parameters);
+  }
+
+  CLRUN_COLD void walk(KernelFacts& facts, std::size_t parameters) {
+    field(facts.uses, 0xFFFFU);
+    field(facts.isFollowed, true);
+    facts.parameters.resize(parameters);
+    for (ParameterFacts& parameter : facts.parameters) walk(parameter);
+    parameters_ = parameters;
+    list(facts.accesses);
+  }
+
+  CLRUN_COLD void walk(ParameterFacts& facts) {
+    for (bool* flag : {&facts.mayRead, &facts.mayWrite, &facts.affectsBounds}) field(*flag, true);
+    for (std::size_t* size : {&facts.alignment, &facts.ownBytes, &facts.writtenBytes}) field(*size, kAnySize);
+    for (Sources* sources : {&facts.indexedFrom, &facts.writtenFrom}) field(*sources, 0xFFFFU);
+    list(facts.members);
+    text(facts.reason);
+  }
+
+  CLRUN_COLD void walk(Member& member) {
+    text(member.name);
+    field(member.base, Scalar::Double);
+    for (std::size_t* size : {&member.count, &member.offset}) field(*size, kAnySize);
+    field(member.isUsed, true);
+  }
+
+  CLRUN_COLD void walk(SureAccess& access) {
+    for (std::size_t* size : {&access.parameter, &access.guard, &access.offset, &access.bytes})
+      field(*size, kAnySize);
+    for (bool* flag : {&access.isWrite, &access.fills}) field(*flag, true);
+    text(access.where);
+    list(access.steps);
+    valid_ = valid_ && access.parameter < parameters_ &&
+             std::max(access.guard, access.offset) < access.steps.size() && access.steps.size() <= kMaxSteps;
+  }
+
+  CLRUN_COLD void walk(Step& step) {
+    field(step.op, Op::Or);
+    field(step.type, Scalar::ULong);
+    for (std::size_t* operand : {&step.a, &step.b, &step.c}) field(*operand, kMaxSteps - 1);
+    field(step.value, std::int64_t{-1});
+  }
+
+  template <class T>
+  CLRUN_COLD void list(std::vector<T>& items) {
+    const std::size_t count = length(items.size());
+    for (std::size_t i = 0; i < count && valid_; ++i) walk(reading_ ? items.emplace_back() : items[i]);
   }
 
   CLRUN_COLD void walk(Parameter& parameter) {
     text(parameter.name);
     text(parameter.type);
+    text(parameter.transfer);
     field(parameter.kind, ParameterKind::Sampler);
     field(parameter.addressSpace, AddressSpace::Local);
     field(parameter.isConst, true);
@@ -69,23 +139,22 @@ class EntryCodec {
     valid_ = valid_ && type.repeat != 0;
   }
 
-  std::size_t number(std::size_t value, std::size_t highest) {
-    if (reading_) {
-      valid_ = valid_ && takeNumber(input_, value) && take(input_, ",") && value <= highest;
-    } else {
-      append(output_, {value, ","});
-    }
+  CLRUN_COLD std::uint64_t number(std::uint64_t value, std::uint64_t highest) {
+    if (!reading_) return append(output_, {value, ","}), value;
+    for (value = 0; !input_.empty() && isDigit(input_[0]); input_.remove_prefix(1))
+      value = value * 10 + static_cast<std::uint64_t>(input_[0] - '0');
+    valid_ = valid_ && take(input_, ",") && value <= highest;
     return valid_ ? value : 0;
   }
 
-  std::size_t length(std::size_t value) { return number(value, input_.size()); }
+  std::size_t length(std::size_t value) { return static_cast<std::size_t>(number(value, input_.size())); }
 
   template <class T>
   void field(T& value, T highest) {
-    value = static_cast<T>(number(static_cast<std::size_t>(value), static_cast<std::size_t>(highest)));
+    value = static_cast<T>(number(static_cast<std::uint64_t>(value), static_cast<std::uint64_t>(highest)));
   }
 
-  void text(std::string& value) {
+  CLRUN_COLD void text(std::string& value) {
     const std::size_t size = length(value.size());
     if (reading_) {
       value = input_.substr(0, size);
@@ -97,6 +166,7 @@ class EntryCodec {
   }
 
   bool reading_ = false, valid_ = true;
+  std::size_t parameters_ = 0;  // of the kernel in hand
   std::string_view input_;
   std::string output_;
 };

@@ -5,9 +5,11 @@
 #include <memory>
 #include <string>
 
-#include "../source/includes.hpp"
+#include "../source/summary.hpp"
+#include "ask_conditions.hpp"
 #include "cache_entry.hpp"
 #include "disk_cache.hpp"
+#include "parameters.hpp"
 #include "probe.hpp"
 #include "program_state.hpp"
 
@@ -30,6 +32,12 @@ class ProgramLoader {
     return load({"<source>"}, text, true);
   }
 
+  // For the library's own programs, which are neither read nor counted.
+  CLRUN_COLD std::shared_ptr<ProgramState> fromOwnText(std::string_view text) {
+    isOwn_ = true;
+    return fromText(text);
+  }
+
  private:
   static constexpr const char* kArgInfo = " -cl-kernel-arg-info";
 
@@ -37,24 +45,38 @@ class ProgramLoader {
                                                 bool fromMemory) {
     name_ = file.name();
     if (isSpirV(contents)) return loadSpirV(std::string(contents));
-    const Source source = IncludeExpander(settings_, file).expand(contents, fromMemory);
-    flags_ += source.includeFlags;
-    if (settings_.cache && source.complete) {
-      slot_ = CacheSlot(cat({"program ", kCacheFormat, "\n", device_.platformName, "\n",
-                             device_.platformVersion, "\n", device_.name, "\n", device_.versionText, "\n",
-                             device_.driver, "\n", flags_, "\n", source.text()}));
-    }
+    const Dialect dialect{contains(lowerCase(flags_), "-cl-std=clc++"), device_.maxItems > 0xFFFFFFFF};
+    const bool hidesMacros = contains(flags_, "-include") || contains(flags_, "-imacros") ||
+                             contains(flags_, "-define") || contains(flags_, ",-D");
+    text_.reset(new ProgramText{{file, contents, fromMemory, settings_.includeDirs},
+                                settings_.defines,
+                                dialect,
+                                cat({device_.extensions, "__OPENCL_VERSION__ __OPENCL_C_VERSION__ ",
+                                     dialect.isCpp ? "__cplusplus " : ""}),
+                                {},
+                                hidesMacros});
+    if (settings_.cache) slot_ = CacheSlot(cacheKey(contents));
     std::string stored;
-    const bool seenBefore = slot_.load(stored) && EntryCodec::decode(stored, entry_);
+    const bool seenBefore =
+        slot_.load(stored) && EntryCodec::decode(stored, entry_) && text_->files.stillHold(entry_.lookups);
+    if (!seenBefore) entry_ = {};
+    text_->answers = entry_.answers;
     const bool cached = seenBefore && useBinary();
     if (!cached) {
-      compile(source, seenBefore);
+      compile(seenBefore);
       store(seenBefore);
     }
-    const SourceScan scan(source.text());
-    return finish(cached, [&](const std::string& kernel) {
-      return scan.factsOf(kernel) | (source.complete ? 0 : kUnreadable);
-    });
+    return finish(cached);
+  }
+
+  // The headers are not in it, since it takes the whole preprocessor to find them. The entry lists them.
+  CLRUN_COLD std::string cacheKey(std::string_view contents) const {
+    std::string key = cat({"program ", kCacheFormat, "\n", device_.platformName, "\n",
+                           device_.platformVersion, "\n", device_.name, "\n", device_.versionText, "\n",
+                           device_.driver, "\n", flags_, "\n", cString(name_), "\n"});
+    for (const Define& define : settings_.defines) append(key, {define.name, " ", define.value, "\n"});
+    for (const fs::path& folder : settings_.includeDirs) append(key, {cString(folder.string()), "\n"});
+    return cat({key, "\n", contents});
   }
 
   CLRUN_COLD std::shared_ptr<ProgramState> loadSpirV(const std::string& module) {
@@ -68,7 +90,12 @@ class ProgramLoader {
                        CL_INVALID_BUILD_OPTIONS);
     accept(compileSpirV(*context_, module, flags_ + kArgInfo), Source(name_));
     entry_.signatures = readSignatures(program_, device_);
-    return finish(false, [](const std::string&) { return kUnreadable; });
+    for (const Signature& signature : entry_.signatures) {
+      ParameterFacts unknown;
+      unknown.reason = "direction and bounds not proved (SPIR-V is not read)";
+      entry_.facts.emplace_back().parameters.resize(signature.size(), unknown);
+    }
+    return finish(false);
   }
 
   CLRUN_COLD bool useBinary() {
@@ -82,16 +109,50 @@ class ProgramLoader {
     }
   }
 
-  CLRUN_COLD void compile(const Source& source, bool haveSignatures) {
-    Compiled compiled = compileText(*context_, source.text(), flags_ + kArgInfo);
-    const bool lostArgInfo =
-        !compiled.ok() && device_.quirks.argInfoBreaksEmptyKernels && contains(compiled.log, "ptxas");
-    if (lostArgInfo) compiled = compileText(*context_, source.text(), flags_);
-    accept(compiled, source);
-    if (haveSignatures) return;
-    entry_.signatures = readSignatures(program_, device_);
-    if (lostArgInfo) recoverSignatures(source);
-    TypeProbe(*context_, source.text(), flags_).resolve(entry_.signatures);
+  // Each wrong guess at a condition may bring new ones to light, so this goes on until the driver agrees.
+  CLRUN_COLD void compile(bool haveFacts) {
+    for (;;) {
+      Preprocessed program{Source(name_)};
+      Preprocessor(*text_, program).run();
+      const bool asks = std::any_of(program.conditions.begin(), program.conditions.end(),
+                                    [](const Condition& condition) { return condition.isDoubtful; });
+      if (asks && askConditions(*context_, program, flags_, text_->answers)) continue;
+      Compiled compiled = compileText(*context_, program.source.text(), flags_ + kArgInfo);
+      const bool lostArgInfo =
+          !compiled.ok() && device_.quirks.argInfoBreaksEmptyKernels && contains(compiled.log, "ptxas");
+      if (lostArgInfo) compiled = compileText(*context_, program.source.text(), flags_);
+      if (!compiled.ok() && !asks && askConditions(*context_, program, flags_, text_->answers)) continue;
+      accept(compiled, program.source);
+      if (haveFacts) return;
+      entry_.signatures = readSignatures(program_, device_);
+      if (lostArgInfo) recoverSignatures(program.source);
+      entry_.lookups = text_->files.lookups();
+      entry_.answers = text_->answers;
+      if (!isOwn_) return readKernels(program);
+      entry_.facts.resize(entry_.signatures.size());
+      entry_.facts[0].parameters.resize(entry_.signatures[0].size());
+      return;
+    }
+  }
+
+  CLRUN_COLD void readKernels(Preprocessed& program) {
+    const Outline outline(program, text_->dialect);
+    TypeProbe types(*context_, program, outline, flags_);
+    types.resolve(entry_.signatures);
+    // Helpers are followed at each call, so the work has to be capped.
+    std::size_t budget = 10 * kMaxNodesPerKernel + 10 * program.tokens.size();
+    for (Signature& signature : entry_.signatures) {
+      KernelFacts& facts = entry_.facts.emplace_back(
+          readKernel(outline, program.vocabulary, nameInSource(signature.name), signature, budget));
+      for (std::size_t i = 0; i < signature.size(); ++i) {
+        types.describe(signature[i], facts.parameters[i]);
+        if (fillsItsArray(facts, i, signature)) signature.parameters[i].transfer = "from device";
+      }
+    }
+  }
+
+  CLRUN_COLD std::string nameInSource(const std::string& name) const {
+    return name.substr(device_.quirks.prefixesBuiltinNames && startsWith(name, "_cl_") ? 4 : 0);
   }
 
   CLRUN_COLD void accept(const Compiled& compiled, const Source& source) {
@@ -140,21 +201,29 @@ class ProgramLoader {
     slot_.store(EntryCodec::encode(entry_));
   }
 
-  CLRUN_COLD std::shared_ptr<ProgramState> finish(bool cached,
-                                                  FunctionRef<Facts(const std::string&)> factsOf) {
+  CLRUN_COLD std::shared_ptr<ProgramState> finish(bool cached) {
     auto state = std::make_shared<ProgramState>();
     state->context = context_;
     state->name = name_;
     state->log = entry_.log;
+    state->flags = flags_;
     state->handle = program_;
-    for (Signature signature : entry_.signatures) {
+    state->text = std::move(text_);
+    if (slot_.enabled()) state->cacheKey = slot_.name();
+    for (const Lookup& lookup : entry_.lookups)
+      state->cacheKey += slot_.enabled() ? hexOf(checksum(lookup.contents)) : "";
+    const bool analyse = settings_.analyse && environmentSwitch("CLRUN_ANALYSE", true);
+    for (std::size_t i = 0; i < entry_.signatures.size(); ++i) {
+      Signature& signature = entry_.signatures[i];
       cl::Kernel handle = createKernel(program_, signature.name);
-      if (device_.quirks.prefixesBuiltinNames && startsWith(signature.name, "_cl_"))
-        signature.name.erase(0, 4);
-      const Facts facts = factsOf(signature.name);
-      state->kernels.emplace_back(*context_, std::move(handle), std::move(signature), facts, slot_.name());
+      signature.name = nameInSource(signature.name);
+      for (Parameter& parameter : signature.parameters) parameter.name = nameInSource(parameter.name);
+      if (!analyse) forgetBody(entry_.facts[i]);
+      showFacts(entry_.facts[i], analyse, signature);
+      state->kernels.emplace_back(*state, *context_, std::move(handle), std::move(signature),
+                                  std::move(entry_.facts[i]));
     }
-    context_->recorder.addBuild(name_, start_, cached);
+    if (!isOwn_) context_->recorder.addBuild(name_, start_, cached);
     return state;
   }
 
@@ -163,6 +232,8 @@ class ProgramLoader {
   const BuildSettings& settings_;
   const std::uint64_t start_ = hostNanos();
   std::string flags_, name_;
+  bool isOwn_ = false;
+  std::unique_ptr<ProgramText> text_;
   CacheSlot slot_;
   ProgramEntry entry_;
   cl::Program program_;

@@ -1,10 +1,12 @@
 #pragma once
 
-// Asks the device's compiler what the typedefs, enums and structs in a program's signatures are.
+// Finds out what the typedefs, enums and structs in a program's signatures are. Whatever is not plainly a
+// number is put to the device's compiler.
 
 #include <string>
 #include <vector>
 
+#include "../source/outline.hpp"
 #include "compiler.hpp"
 #include "read_signature.hpp"
 
@@ -12,33 +14,121 @@ namespace clrun::CLRUN_DETAIL {
 
 class TypeProbe {
  public:
-  TypeProbe(const ContextState& context, const std::string& text, const std::string& flags)
-      : context_(context), text_(text), flags_(flags) {}
+  TypeProbe(const ContextState& context, const Preprocessed& program, const Outline& outline,
+            const std::string& flags)
+      : context_(context), program_(program), outline_(outline), flags_(flags) {}
 
   CLRUN_COLD void resolve(std::vector<Signature>& signatures) {
-    std::vector<std::string> names;
-    for (Signature& signature : signatures) {
-      for (Parameter& parameter : signature.parameters) {
-        const bool typed = parameter.kind == ParameterKind::Value || parameter.kind == ParameterKind::Pointer;
-        const std::string name = parseTypeName(parameter.type).base;
-        if (!typed || parameter.internal.known() || name == "void" || contains(name, "*")) continue;
-        unresolved_.push_back(&parameter);
-        if (std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
+    for (const Signature& signature : signatures) {
+      for (const Parameter& parameter : signature) {
+        if (needsResolving(parameter)) add(parseTypeName(parameter.type).base);
       }
     }
-    if (!names.empty()) ask(names);
+    std::vector<Question*> open;
+    for (Question& question : questions_) {
+      if (question.isOpen) open.push_back(&question);
+    }
+    if (!open.empty()) ask(open.data(), open.size());
+    for (Signature& signature : signatures) {
+      for (Parameter& parameter : signature.parameters) {
+        const Question* question =
+            needsResolving(parameter) ? find(parseTypeName(parameter.type).base) : nullptr;
+        if (question == nullptr) continue;
+        if (question->isSampler) parameter.kind = ParameterKind::Sampler;
+        parameter.internal = {question->type.element, parameter.internal.repeat, question->type.alignment,
+                              question->type.isVector3};
+      }
+    }
+  }
+
+  // After resolve().
+  CLRUN_COLD void describe(const Parameter& parameter, ParameterFacts& facts) const {
+    const Question* question = find(parseTypeName(parameter.type).base);
+    if (question != nullptr && question->type.known()) facts.members = question->members;
+    if (question != nullptr && needsResolving(parameter))
+      facts.reason = cat({"type not checked: the size of ", question->name, " is not known",
+                          facts.reason.empty() ? "" : "; ", facts.reason});
   }
 
  private:
-  struct Answer {
-    cl_uint size, alignment, code, isEnum;
+  struct Question {
+    std::string name;
+    KernelType type{};
+    std::vector<Member> members{};
+    bool isOpen = true, isSampler = false;
   };
+
+  CLRUN_COLD static bool needsResolving(const Parameter& parameter) {
+    const bool typed = parameter.kind == ParameterKind::Value || parameter.kind == ParameterKind::Pointer;
+    const std::string name = parseTypeName(parameter.type).base;
+    return typed && !parameter.internal.known() && name != "void" && !contains(name, "*");
+  }
+
+  CLRUN_COLD const Question* find(const std::string& name) const {
+    for (const Question& question : questions_) {
+      if (question.name == name) return &question;
+    }
+    return nullptr;
+  }
+
+  CLRUN_COLD void add(const std::string& name) {
+    if (find(name) != nullptr) return;
+    Question& question = questions_.emplace_front(Question{name});
+    const Type* type = outline_.typeNamed(name);
+    if (type == nullptr) return;
+    const Type* innermost = type;
+    while (innermost->kind == Type::Kind::Array) innermost = innermost->target;
+    if (innermost->kind == Type::Kind::Number) question.type.element.base = innermost->base;
+    if (innermost->kind == Type::Kind::Number && type->size != 0) {
+      question.type = {
+          {innermost->base, false, type->size}, 1, type->alignment, type == innermost && type->count == 3};
+      question.isOpen = false;
+    }
+    // The size of an opaque struct fails the build, which some drivers report on standard error.
+    if (type->record != nullptr) question.isOpen = type->record->isComplete;
+    if (type->record != nullptr) listMembers(*type, {}, true, question.members);
+  }
+
+  // Unions are left out, and so is the rest of a very large struct.
+  CLRUN_COLD void listMembers(const Type& type, const std::string& path, bool isUsed,
+                              std::vector<Member>& members) {
+    constexpr std::size_t kMaxMembers = 128, kMaxVisits = 100'000, kMaxPath = 500;
+    const Type* scalar = &type;
+    std::size_t count = 1;
+    for (; scalar->kind == Type::Kind::Array; scalar = scalar->target) count *= scalar->count;
+    if (members.size() == kMaxMembers || ++visits_ > kMaxVisits || path.size() > kMaxPath) return;
+    if (scalar->base != Scalar::Struct && (scalar->kind == Type::Kind::Number || scalar->size != 0)) {
+      if (scalar->count != 3 || scalar == &type)
+        return members.push_back({path, scalar->base, count * scalar->count, 0, isUsed});
+    }
+    if (type.kind == Type::Kind::Array) {
+      for (std::size_t i = 0; i < std::min(type.count, kMaxMembers); ++i)
+        listMembers(*type.target, cat({path, "[", i, "]"}), isUsed, members);
+    } else if (type.record != nullptr && !type.record->isUnion) {
+      for (const Entity* member = type.record->members; member != nullptr; member = member->next) {
+        const bool named = member->name != nullptr;
+        listMembers(*member->type, named ? cat({path, path.empty() ? "" : ".", member->name->text()}) : path,
+                    member->isUsed, members);
+      }
+    }
+  }
 
   // A code is 32 * Scalar + lanes, where no lanes means an array.
   static constexpr cl_uint kSamplerCode = 1;
 
   CLRUN_COLD std::string classifier() const {
-    std::string macro = "#define CLRUN_IS(T, U) __builtin_types_compatible_p(T, U)\n#define CLRUN_CODE(T) ";
+    // In C, an enum is compatible with its integer type, but not with another enum.
+    std::string macro = R"(
+#ifdef __cplusplus
+#define CLRUN_IS(T, U) __is_same(T, U)
+#define CLRUN_IS_ENUM(T) __is_enum(T)
+#else
+#define CLRUN_IS(T, U) __builtin_types_compatible_p(T, U)
+enum clrun_u { clrun_one = 1 };
+enum clrun_s { clrun_minus = -1 };
+#define CLRUN_IS_ENUM(T) (CLRUN_IS(T, uint) && !CLRUN_IS(T, enum clrun_u)) || (CLRUN_IS(T, int) && !CLRUN_IS(T, enum clrun_s))
+#endif
+#define CLRUN_CODE(T) )";
     for (int i = 1; i < kScalarCount; ++i) {
       const auto base = static_cast<Scalar>(i);
       if (base == Scalar::Double && !context_.device.hasExtension("cl_khr_fp64")) continue;
@@ -55,57 +145,56 @@ class TypeProbe {
                 " : CLRUN_IS(T, sampler_t) ? ", kSamplerCode, " : 0\n"});
   }
 
-  // For "typedef float4 Mat[4][2]", an expression of type float4. Only the number of brackets is read here.
-  CLRUN_COLD std::string innermostOf(const std::string& name) const {
-    LogicalLine line;
-    for (LineReader reader(text_); reader.next(line);) {
-      const Tokens tokens = contains(line.code, "typedef") ? tokenize(line.code) : Tokens();
-      const auto declared = std::find(std::find(tokens.begin(), tokens.end(), "typedef"), tokens.end(), name);
-      std::string indices;
-      for (auto at = declared; at != tokens.end() && at + 1 != tokens.end() && at[1] == "[";
-           at = std::find(at + 1, tokens.end(), "]"))
-        indices += "[0]";
-      if (!indices.empty()) return cat({"__typeof__((*(", name, "*)0)", indices, ")"});
-    }
-    return name;
-  }
-
-  CLRUN_COLD std::string probeText(const std::vector<std::string>& names) const {
-    std::string text = text_ + "\n";
+  CLRUN_COLD std::string probeText(Question* const* questions, std::size_t count) const {
+    std::string text = cat({program_.source.text(), "\n", program_.undefines});
     for (const char* extension : {"cl_khr_fp64", "cl_khr_fp16"}) {
       if (context_.device.hasExtension(extension))
         append(text, {"#pragma OPENCL EXTENSION ", extension, " : enable\n"});
     }
-    // An enum is compatible with its integer type, but not with another enum.
-    append(text, {classifier(),
-                  "enum clrun_u { clrun_one = 1 }; enum clrun_s { clrun_minus = -1 };\n"
-                  "__kernel void clrun_probe(__global uint* clrun_out) {\n"});
-    for (const std::string& name : names) {
-      append(text, {"*clrun_out++ = sizeof(", name, "); *clrun_out++ = __alignof__(", name,
-                    "); *clrun_out++ = CLRUN_CODE(", innermostOf(name), "); *clrun_out++ = !CLRUN_IS(", name,
-                    ", enum clrun_u) && !CLRUN_IS(", name, ", enum clrun_s);\n"});
+    append(text, {classifier(), "__kernel void clrun_probe(__global uint* clrun_out) {\n"});
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::string& name = questions[i]->name;
+      for (const char* query : {"sizeof", "__alignof__", "CLRUN_CODE", "CLRUN_IS_ENUM"})
+        append(text, {"*clrun_out++ = ", query, "(", name, ");\n"});
+      for (const Member& member : questions[i]->members)
+        append(text, {"*clrun_out++ = __builtin_offsetof(", name, ", ", member.name, ");\n"});
     }
     return text + "}\n";
   }
 
-  CLRUN_COLD void ask(const std::vector<std::string>& names) {
-    const Compiled compiled = compileText(context_, probeText(names), flags_ + " -w");
-    if (compiled.ok()) {
-      const std::vector<Answer> answers = run(compiled.program, names.size());
-      for (std::size_t i = 0; i < names.size(); ++i) apply(names[i], answers[i]);
-    } else if (names.size() > 1) {
-      // One opaque type fails the build for all, so halve the list to isolate it.
-      const auto middle = names.begin() + static_cast<std::ptrdiff_t>(names.size() / 2);
-      ask({names.begin(), middle});
-      ask({middle, names.end()});
+  CLRUN_COLD void ask(Question* const* questions, std::size_t count) {
+    const Compiled compiled = compileText(context_, probeText(questions, count), flags_ + " -w");
+    if (!compiled.ok()) {
+      // One type fails the build for all, so halve the list to isolate it.
+      if (count > 1) ask(questions, count / 2), ask(questions + count / 2, count - count / 2);
+      return;
+    }
+    std::size_t numbers = 0;
+    for (std::size_t i = 0; i < count; ++i) numbers += 4 + questions[i]->members.size();
+    const std::string answers = run(compiled.program, numbers * sizeof(cl_uint));
+    const char* next = answers.data();
+    const auto answer = [&] {
+      cl_uint value = 0;
+      std::memcpy(&value, std::exchange(next, next + sizeof value), sizeof value);
+      return value;
+    };
+    for (std::size_t i = 0; i < count; ++i) {
+      Question& question = *questions[i];
+      const cl_uint size = answer(), alignment = answer(), code = answer(), isEnum = answer();
+      Scalar base = code >= 32 ? static_cast<Scalar>(std::min<cl_uint>(code / 32, kScalarCount - 1))
+                               : question.type.element.base;
+      if (isEnum != 0 && base == Scalar::Struct)
+        base = size == 1 ? Scalar::Char : size == 2 ? Scalar::Short : size == 4 ? Scalar::Int : Scalar::Long;
+      question.type = {{base, isEnum != 0, size}, 1, alignment, code % 32 == 3};
+      question.isSampler = code == kSamplerCode;
+      for (Member& member : question.members) member.offset = answer();
     }
   }
 
   // On a queue of its own, so that loading a program never waits for other work.
-  CLRUN_COLD std::vector<Answer> run(const cl::Program& program, std::size_t count) const {
+  CLRUN_COLD std::string run(const cl::Program& program, std::size_t bytes) const {
     constexpr const char* kAttempt = "resolve a program's type names";
-    std::vector<Answer> answers(count);
-    const std::size_t bytes = count * sizeof(Answer);
+    std::string answers(bytes, '\0');
     const std::size_t one = 1;
     const cl::CommandQueue queue = context_.createQueue();
     const cl::Kernel kernel = createKernel(program, "clrun_probe");
@@ -122,22 +211,12 @@ class TypeProbe {
     return answers;
   }
 
-  CLRUN_COLD void apply(const std::string& name, const Answer& answer) {
-    const auto base = static_cast<Scalar>(std::min<cl_uint>(answer.code / 32, kScalarCount - 1));
-    const cl_uint lanes = innermostOf(name) == name ? answer.code % 32 : 0;
-    const bool isEnum = answer.isEnum != 0 && lanes == 1 && (base == Scalar::Int || base == Scalar::UInt);
-    for (Parameter* parameter : unresolved_) {
-      if (parseTypeName(parameter->type).base != name) continue;
-      if (answer.code == kSamplerCode) parameter->kind = ParameterKind::Sampler;
-      parameter->internal = {
-          {base, isEnum, answer.size}, parameter->internal.repeat, answer.alignment, lanes == 3};
-    }
-  }
-
   const ContextState& context_;
-  const std::string& text_;
+  const Preprocessed& program_;
+  const Outline& outline_;
   const std::string& flags_;
-  std::vector<Parameter*> unresolved_;
+  std::forward_list<Question> questions_;
+  std::size_t visits_ = 0;
 };
 
 }  // namespace clrun::CLRUN_DETAIL

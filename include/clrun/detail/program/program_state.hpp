@@ -7,46 +7,62 @@
 
 #include "../../range.hpp"
 #include "../../signature.hpp"
-#include "../source/scan.hpp"
+#include "../source/preprocessor.hpp"
 #include "compiler.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
 class Tuner;
+struct ProgramState;
+
+// The last launch that was found to stay in bounds.
+struct CheckedLaunch {
+  RangeData range{0};
+  std::vector<std::uint64_t> values;  // of each parameter: its size, or its value
+  std::uint64_t filled = 0;           // a bit for each array that it writes in full
+};
+
+struct ComparedType {
+  Element given;
+  bool isSameScalars = false;
+};
 
 // A kernel object, kept for the life of its program, with all that a launch needs to know about it.
 struct KernelState {
-  CLRUN_COLD KernelState(ContextState& context, cl::Kernel created, Signature declared, Facts scanned,
-                         std::string key)
-      : signature(std::move(declared)),
+  CLRUN_COLD KernelState(ProgramState& of, ContextState& context, cl::Kernel created, Signature declared,
+                         KernelFacts found)
+      : program(of),
+        signature(std::move(declared)),
         handle(std::move(created)),
         owner(context),
-        facts(scanned),
-        tally(context.recorder.kernel(signature.name)),
-        cacheKey(std::move(key)) {
+        facts(std::move(found)),
+        tally(context.recorder.kernel(signature.name)) {
+    checked.values.resize(signature.size());
     const DeviceInfo& device = context.device;
     maxBlock = info<std::size_t>(clGetKernelWorkGroupInfo, handle(), device.id, CL_KERNEL_WORK_GROUP_SIZE);
     localBytes = static_cast<std::size_t>(
         info<cl_ulong>(clGetKernelWorkGroupInfo, handle(), device.id, CL_KERNEL_LOCAL_MEM_SIZE));
     const bool declaresLocal = localBytes >= (device.quirks.phantomLocalMemory ? sizeof(cl_int) : 1);
     if (requiredBlock[0] != 0) {
-      facts |= kSeesGroups;
+      facts.uses |= kSeesGroups;
       maxBlock = requiredBlock[0] * requiredBlock[1] * requiredBlock[2];
     }
-    if (may(kSeesGroups) && declaresLocal) facts |= kLocalMemory;
+    if (!facts.isFollowed && may(kSeesGroups) && declaresLocal) facts.uses |= kLocalMemory;
     for (const Parameter& parameter : signature) {
-      if (parameter.addressSpace == AddressSpace::Local) facts |= kSeesGroups | kLocalMemory;
+      if (parameter.addressSpace == AddressSpace::Local) facts.uses |= kSeesGroups | kLocalMemory;
     }
   }
 
-  bool may(Facts any) const { return (facts & any) != 0; }
+  bool may(Uses any) const { return (facts.uses & any) != 0; }
+
+  ProgramState& program;
 
   const Signature signature;
   const cl::Kernel handle;
   const ContextState& owner;
-  Facts facts;
+  KernelFacts facts;
   Tally& tally;
-  const std::string cacheKey;  // empty if its program is not cached
+
   std::size_t maxBlock = 1, localBytes = 0;
   const Shape& requiredBlock = signature.requiredBlock;
   std::mutex mutex;  // guards the handle's arguments and all below; nothing waits under it
@@ -54,13 +70,27 @@ struct KernelState {
   // once the user holds the handle, and could set arguments too.
   std::vector<std::uint64_t> boundSerials = std::vector<std::uint64_t>(signature.size());
   std::shared_ptr<Tuner> tuner;
+  CheckedLaunch checked;
+  std::vector<ComparedType> comparedTypes = std::vector<ComparedType>(signature.size());
+};
+
+// For debug mode: a copy of a kernel that tests its accesses.
+struct CheckedKernel {
+  const KernelState* original;
+  std::shared_ptr<ProgramState> program;  // null if there can be none
+  std::vector<std::string> sites;
+  std::string problem;
 };
 
 struct ProgramState {
   std::shared_ptr<ContextState> context;
-  std::string name, log;
+  std::string name, log, flags;
+  std::string cacheKey;  // empty if it is not cached
   cl::Program handle;
   std::list<KernelState> kernels;
+  std::mutex mutex;                   // guards the next two
+  std::unique_ptr<ProgramText> text;  // null for SPIR-V
+  std::forward_list<CheckedKernel> checkedKernels;
 
   std::vector<std::string> kernelNames() const {
     std::vector<std::string> names;

@@ -45,12 +45,12 @@ CLRUN_COLD inline std::array<std::size_t, 3> readRequiredBlock(cl_kernel kernel,
                                                 CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
   if (block[0] != 0 || !device.quirks.omitsRequiredBlock) return block;
   const std::string attributes = infoText(clGetKernelInfo, kernel, CL_KERNEL_ATTRIBUTES);
-  const Tokens tokens = tokenize(attributes);
-  const auto at = static_cast<std::size_t>(std::find(tokens.begin(), tokens.end(), "reqd_work_group_size") -
-                                           tokens.begin());
-  for (std::size_t d = 0; d < block.size(); ++d) {
-    std::string_view number = tokenAt(tokens, at + 2 + 2 * d);
-    if (!takeNumber(number, block[d])) return {};
+  std::string_view rest = attributes;
+  while (!rest.empty() && takeToken(rest) != "reqd_work_group_size") {
+  }
+  for (std::size_t& side : block) {
+    takeToken(rest);
+    if (std::string_view number = takeToken(rest); !takeNumber(number, side)) return {};
   }
   return block;
 }

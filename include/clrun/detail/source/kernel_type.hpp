@@ -41,7 +41,7 @@ CLRUN_COLD inline TypeName parseTypeName(std::string_view text) {
   std::vector<std::string> words;
   bool isUnsigned = false;
   int pointers = 0;
-  for (std::string_view token : tokenize(text)) {
+  for (std::string_view token = takeToken(text); !token.empty(); token = takeToken(text)) {
     std::size_t extent = 0;
     if (token == "*") {
       ++pointers;

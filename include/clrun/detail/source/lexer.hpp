@@ -1,6 +1,6 @@
 #pragma once
 
-// Just enough of C's lexical rules to find directives and names.
+// C's lexical rules: lines, comments and the spelling of tokens.
 
 #include <string>
 #include <string_view>
@@ -21,17 +21,22 @@ inline bool isIdentifier(std::string_view text) {
   return !text.empty() && !isDigit(text[0]) && std::all_of(text.begin(), text.end(), isWordChar);
 }
 
+inline std::size_t countLines(std::string_view text) {
+  return static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
+}
+
 // A line as the preprocessor sees it: continued lines and multi-line comments make one.
 struct LogicalLine {
   std::string_view raw;
-  std::string code;  // without comments and continuations
+  std::string code;  // without continuations; of comments, only the ends of lines are left
   bool openComment = false;
 };
 
 // Reads text whose lines end in '\n'.
 class LineReader {
  public:
-  explicit LineReader(std::string_view text) : text_(text) {}
+  explicit LineReader(std::string_view text, bool rawStrings = false)
+      : text_(text), rawStrings_(rawStrings) {}
 
   CLRUN_COLD bool next(LogicalLine& line) {
     if (at_ >= text_.size()) return false;
@@ -43,9 +48,8 @@ class LineReader {
       if (quote == 0 && c == '/' && peek() == '/') {
         while (peek() != '\n') get();
       } else if (quote == 0 && c == '/' && peek() == '*') {
-        line.openComment = !skipBlockComment();
-        line.code += ' ';
-      } else {
+        line.openComment = line.openComment || !skipBlockComment(line.code);
+      } else if (quote != 0 || c != '"' || !skipRawString(line.code)) {
         line.code += c;
         if (quote != 0 && c == '\\' && peek() != '\n') {
           line.code += get();
@@ -77,49 +81,68 @@ class LineReader {
     return c;
   }
 
-  bool skipBlockComment() {
+  // One that is never closed is left as text.
+  CLRUN_COLD bool skipBlockComment(std::string& code) {
+    const std::size_t start = at_;
     get();
-    while (at_ < text_.size()) {
-      if (get() == '*' && peek() == '/') return get() == '/';
+    while (at_ < text_.size() && !neverCloses_) {
+      if (get() != '*' || peek() != '/') continue;
+      get();
+      code.append(" ").append(countLines(text_.substr(start, at_ - start)), '\n');
+      return true;
     }
+    neverCloses_ = true;
+    at_ = start;
     return false;
   }
 
+  CLRUN_COLD bool skipRawString(std::string& code) {
+    if (!rawStrings_ || code.empty() || code.back() != 'R') return false;
+    const std::string_view delimiter = text_.substr(at_, text_.substr(at_, 17).find('('));
+    const std::size_t end = text_.find(cat({")", delimiter, "\""}), at_);
+    if (end == std::string_view::npos) return rawStrings_ = false;
+    at_ = end + delimiter.size() + 2;
+    code += "\"\"";
+    return true;
+  }
+
   std::string_view text_;
+  bool rawStrings_, neverCloses_ = false;
   std::size_t at_ = 0;
 };
 
-using Tokens = std::vector<std::string_view>;
-
-// Words, quoted literals, "##", and single characters.
-CLRUN_COLD inline Tokens tokenize(std::string_view code) {
-  Tokens tokens;
-  for (std::size_t at = 0, end = 1; at < code.size(); at = end++) {
-    const char c = code[at];
-    if (isBlank(c)) continue;
-    if (isWordChar(c)) {
-      while (end < code.size() && isWordChar(code[end])) ++end;
-    } else if (c == '"' || c == '\'') {
-      // A lone apostrophe, as in the prose of an #if 0, reaches no further than its line.
-      while (end < code.size() && code[end] != c && code[end] != '\n') end += code[end] == '\\' ? 2U : 1U;
-      ++end;
-    } else if (code.substr(at, 2) == "##") {
-      ++end;
-    }
-    tokens.push_back(code.substr(at, end - at));
+// Takes the next token off the front of `code`. Empty at the end.
+CLRUN_COLD inline std::string_view takeToken(std::string_view& code) {
+  while (!code.empty() && isBlank(code[0])) code.remove_prefix(1);
+  const auto at = [&](std::size_t index) { return index < code.size() ? code[index] : '\n'; };
+  const char first = at(0);
+  std::size_t end = 1;
+  if (isDigit(first) || (first == '.' && isDigit(at(1)))) {
+    const auto isSign = [&] {
+      return (at(end) == '+' || at(end) == '-') &&
+             ((at(end - 1) | 0x20) == 'e' || (at(end - 1) | 0x20) == 'p');
+    };
+    while (isWordChar(at(end)) || at(end) == '.' || isSign()) ++end;
+  } else if (isWordChar(first)) {
+    while (isWordChar(at(end))) ++end;
+  } else if (first == '"' || first == '\'') {
+    while (at(end) != first && at(end) != '\n') end += at(end) == '\\' ? 2U : 1U;
+    ++end;
+  } else if (!isBlank(at(1)) && !isWordChar(at(1))) {
+    constexpr std::string_view kLong =
+        " <<= >>= ... ## -> ++ -- << >> <= >= == != && || += -= *= /= %= &= |= ^= <: :> <% %> %: ";
+    if (isOneOf(code.substr(0, 2), kLong)) end = 2;
+    if (!isBlank(at(2)) && isOneOf(code.substr(0, 3), kLong)) end = 3;
   }
-  return tokens;
-}
-
-// Empty past the end, so that patterns need no bounds checks.
-inline std::string_view tokenAt(const Tokens& tokens, std::size_t index) {
-  return index < tokens.size() ? tokens[index] : std::string_view();
-}
-
-// The tokens after the '#' of a directive; none for other lines.
-inline Tokens directiveOf(std::string_view code) {
-  code = trim(code);
-  return take(code, "#") ? tokenize(code) : Tokens();
+  const std::string_view token = code.substr(0, end);
+  code.remove_prefix(token.size());
+  if (token.size() != 2 || isWordChar(first)) return token;
+  return token == "<:"   ? "["
+         : token == ":>" ? "]"
+         : token == "<%" ? "{"
+         : token == "%>" ? "}"
+         : token == "%:" ? "#"
+                         : token;
 }
 
 // Whether `text`, written as one line of source, leaves the next line alone.
@@ -128,7 +151,7 @@ CLRUN_COLD inline bool staysOnItsLine(std::string_view text) {
   const std::string twoLines = cat({text, "\n;\n"});
   LogicalLine line;
   LineReader(twoLines).next(line);
-  return line.raw.size() == text.size() + 1;
+  return line.raw.size() == text.size() + 1 && !line.openComment;
 }
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -4,22 +4,19 @@
 #include <string>
 #include <vector>
 
+#include "lexer.hpp"
 #include "source_file.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
-// A program as the driver gets it: one text, with defines and includes written in.
+// A program as the driver gets it: one text, with defines and includes written in, and dead branches left
+// out.
 class Source {
  public:
   explicit Source(std::string name) : name_(std::move(name)) {}
 
   const std::string& name() const { return name_; }
   const std::string& text() const { return text_; }
-
-  // False if an include had to be left to the driver: the text is then not the whole program.
-  bool complete = true;
-  // Options that the driver needs to find such includes.
-  std::string includeFlags;
 
   CLRUN_COLD void add(std::string_view lines) {
     checkSourceSize(text_.size() + lines.size(), name_);
@@ -29,6 +26,9 @@ class Source {
 
   // What is added next stands at this line of this file.
   CLRUN_COLD void moveTo(const std::string& file, std::size_t line) {
+    if (!origins_.empty() && origins_.back().file == file &&
+        origins_.back().fileLine + lines_ + 1 - origins_.back().textLine == line)
+      return;
     add(cat({"#line ", line, " ", cString(file), "\n"}));
     origins_.push_back({lines_ + 1, line, file});
   }
@@ -43,10 +43,6 @@ class Source {
       out += takeNumber(log, line) ? positionOf(line) : std::string(prefix);
     }
     return out.append(log);
-  }
-
-  static std::size_t countLines(std::string_view text) {
-    return static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
   }
 
  private:

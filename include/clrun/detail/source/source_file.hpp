@@ -85,7 +85,7 @@ CLRUN_COLD inline std::string listOf(const Places& places) {
 }
 
 // Where a kernel file is looked for, in order.
-CLRUN_COLD inline Places placesFor(const fs::path& path) {
+CLRUN_COLD inline Places placesOfKernelFile(const fs::path& path) {
   std::vector<fs::path> folders{""};
   if (path.is_relative()) {
     for (const std::string& folder : splitAt(environment("CLRUN_KERNEL_PATH"), kPathListSeparator))
@@ -116,7 +116,7 @@ CLRUN_COLD inline Places placesFor(const fs::path& path) {
 }
 
 CLRUN_COLD inline SourceFile findKernelFile(const fs::path& path) {
-  const Places places = placesFor(path);
+  const Places places = placesOfKernelFile(path);
   if (const SourceFile* found = firstExisting(places)) return *found;
   const std::string name = path.string();
   if (contains(name, "kernel ") && contains(name, "{")) {

@@ -99,7 +99,7 @@ class SplitLaunch {
     const LaunchPlan whole(queueOf(0, 0), kernelOn(0), {args_.data(), args_.size()}, {});
     checkCount(whole);
     countItems(whole);
-    if (whole.kernel.may(kSeesExtent)) {
+    if (whole.kernel.may(kSeesWholeRange)) {
       whole.refuse<RangeError>(
           {"cannot be split: it may observe the global size or group ids, which would be those of a piece; "
            "pass sizes as arguments, and use splitOffset()"});

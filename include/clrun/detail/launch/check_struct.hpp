@@ -1,0 +1,125 @@
+#pragma once
+
+// Compares a host struct with the kernel's type, member by member.
+
+#include "words.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// Empty if they cannot be listed. A union or a class is a member of type Struct, counted in bytes.
+CLRUN_COLD inline std::vector<Member> hostMembers(const Element& element) {
+  if (element.build == nullptr) return {};
+  constexpr std::size_t kAlignment = 4096;
+  std::string storage(element.size + kAlignment, '\0');
+  char* const start = &storage[kAlignment - reinterpret_cast<std::uintptr_t>(storage.data()) % kAlignment];
+  MemberList list;
+  // Called blindly, or the compiler could drop the zeros that the padding must keep.
+  const volatile auto build = element.build;
+  build(start, list);
+  std::vector<Member> members;
+  for (std::size_t at = 0, free = 0; at < element.size; ++at) {
+    if (start[at] == 0) continue;
+    // Bit-fields share bytes, and default values fill more of them.
+    if (at < free || start[at] != 1 || members.size() == list.count) return {};
+    const Element& member = list.members[members.size()];
+    members.push_back(
+        {{}, member.base, member.size / std::max<std::size_t>(sizeOf(member.base), 1), at, true});
+    free = at + member.size;
+  }
+  return members.size() == list.count ? members : std::vector<Member>();
+}
+
+inline std::size_t bytesIn(const Member& member) {
+  return member.count * std::max<std::size_t>(sizeOf(member.base), 1);
+}
+
+// As an array of its one scalar type, if it has only one and no padding. Otherwise as it is.
+CLRUN_COLD inline Element asScalars(const Element& element, const std::vector<Member>& members) {
+  std::size_t bytes = 0;
+  for (const Member& member : members) bytes += member.base == members[0].base ? bytesIn(member) : 0;
+  return bytes == element.size && bytes != 0 ? Element{members[0].base, false, bytes} : element;
+}
+
+// How many of the bytes from `first` up to `end` hold an integer.
+CLRUN_COLD inline std::size_t integerBytes(const std::vector<Member>& members, std::size_t first,
+                                           std::size_t end) {
+  std::size_t bytes = 0;
+  for (const Member& member : members) {
+    const std::size_t from = std::max(first, member.offset),
+                      to = std::min(end, member.offset + bytesIn(member));
+    if (from < to && (isInteger(member.base) || member.base == Scalar::Struct)) bytes += to - from;
+  }
+  return bytes;
+}
+
+// Whether a host member that overlaps the device's scalar at `at` may stand for it.
+CLRUN_COLD inline bool agree(const Member& given, const std::vector<Member>& host, const Member& wanted,
+                             const std::vector<Member>& device, std::size_t at) {
+  const std::size_t size = sizeOf(wanted.base), own = sizeOf(given.base);
+  if (own == 0 || (size == 1 && wanted.count > 1)) return true;
+  const bool isHalf = wanted.base == Scalar::Half && own == 2;
+  if (own == size && (given.base == wanted.base || isHalf) &&
+      (std::max(at, given.offset) - std::min(at, given.offset)) % size == 0)
+    return true;
+  if (!isInteger(given.base) || integerBytes(host, at, at + size) != size) return false;
+  const std::size_t first = given.offset + (std::max(at, given.offset) - given.offset) / own * own;
+  return own == 1 || (isInteger(wanted.base) && integerBytes(device, first, first + own) == own);
+}
+
+CLRUN_COLD inline std::vector<Member> deviceMembers(const LaunchPlan& plan, std::size_t index) {
+  const KernelType& type = plan.kernel.signature[index].internal;
+  if (type.element.base == Scalar::Struct) return plan.kernel.facts.parameters[index].members;
+  std::vector<Member> lanes;
+  const std::size_t size = sizeOf(type.element.base),
+                    count = type.isVector3 ? 3 : std::min(type.size() / size, MemberList::kMost);
+  for (std::size_t i = 0; i < count; ++i)
+    lanes.push_back(
+        {count <= 4 ? std::string(1, "xyzw"[i]) : cat({"s", i}), type.element.base, 1, i * size, true});
+  return lanes;
+}
+
+// The host's type has the size of the kernel's.
+CLRUN_COLD inline void checkMembers(const LaunchPlan& plan, std::size_t index,
+                                    const std::vector<Member>& host) {
+  const std::vector<Member> device = deviceMembers(plan, index);
+  for (const Member& wanted : device) {
+    for (const Member& given : host) {
+      const std::size_t size = sizeOf(wanted.base),
+                        end = std::min(given.offset + bytesIn(given), wanted.offset + bytesIn(wanted));
+      for (std::size_t at =
+               wanted.offset + (std::max(given.offset, wanted.offset) - wanted.offset) / size * size;
+           wanted.isUsed && std::max(at, given.offset) < end; at += size) {
+        if (agree(given, host, wanted, device, at)) continue;
+        plan.refuse(index, {"has ", withArticle(nameOf(given.base)), " at byte ", given.offset, ", where ",
+                            parseTypeName(plan.kernel.signature[index].type).base, " has its member '",
+                            wanted.name, "', ", withArticle(nameOf(wanted.base)),
+                            "; declare the same members in the same order, or wrap it in unchecked()"});
+      }
+    }
+  }
+}
+
+// For an argument of which one side or both is a struct. Refuses members that disagree. Returns whether the
+// two are runs of one scalar type, which makes their sizes free to differ.
+CLRUN_COLD inline bool compareStructs(const LaunchPlan& plan, std::size_t index, const Element& given) {
+  const KernelType& type = plan.kernel.signature[index].internal;
+  const std::vector<Member> host = hostMembers(given);
+  if (given.size == type.size() || given.size == type.element.size) checkMembers(plan, index, host);
+  const Element mine = asScalars(given, host),
+                theirs = asScalars(type.element, plan.kernel.facts.parameters[index].members);
+  return mine.base != Scalar::Struct && theirs.base != Scalar::Struct && sameBase(mine, theirs);
+}
+
+// The same, remembered for the host type that came last.
+inline bool areSameScalars(const LaunchPlan& plan, std::size_t index, const Element& given) {
+  const bool hasStruct =
+      given.base == Scalar::Struct || plan.kernel.signature[index].internal.element.base == Scalar::Struct;
+  if (!hasStruct || given.size == 0) return false;
+  const std::lock_guard lock(plan.kernel.mutex);
+  ComparedType& last = plan.kernel.comparedTypes[index];
+  if (last.given.build != given.build || last.given.base != given.base || last.given.size != given.size)
+    last = {given, compareStructs(plan, index, given)};
+  return last.isSameScalars;
+}
+
+}  // namespace clrun::CLRUN_DETAIL

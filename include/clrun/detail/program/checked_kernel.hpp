@@ -1,0 +1,33 @@
+#pragma once
+
+#include "../source/checked_copy.hpp"
+#include "loader.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// Built on first need.
+CLRUN_COLD inline const CheckedKernel& checkedKernelOf(const KernelState& kernel) {
+  ProgramState& program = kernel.program;
+  const std::lock_guard lock(program.mutex);
+  for (const CheckedKernel& known : program.checkedKernels) {
+    if (known.original == &kernel) return known;
+  }
+  CheckedKernel checked{&kernel, nullptr, {}, {}};
+  try {
+    if (!kernel.facts.isFollowed) throw NotUnderstood{"its body was not followed"};
+    Preprocessed again{Source(program.name)};
+    Preprocessor(*program.text, again).run();
+    const Outline outline(again, program.text->dialect);
+    CheckedCopy copy = CheckedCopyWriter(again, outline, kernel.signature).write();
+    const BuildSettings settings{{}, {}, program.flags + " -w", !program.cacheKey.empty()};
+    if (!copy.text.empty()) checked.program = ProgramLoader(program.context, settings).fromOwnText(copy.text);
+    checked.sites = std::move(copy.sites);
+  } catch (const NotUnderstood& failure) {
+    checked.problem = failure.reason;
+  } catch (const BuildError&) {
+    checked.problem = "the driver did not build the copy of it that checks them";
+  }
+  return program.checkedKernels.emplace_front(std::move(checked));
+}
+
+}  // namespace clrun::CLRUN_DETAIL

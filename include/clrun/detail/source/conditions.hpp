@@ -1,0 +1,116 @@
+#pragma once
+
+// Decides the conditions of #if. The driver has macros of its own, so each answer is only a guess until the
+// driver has confirmed it: by building the program, which holds a check of each, or by being asked
+// beforehand.
+
+#include <map>
+
+#include "../core/function_ref.hpp"
+#include "macros.hpp"
+#include "parser.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// The driver's answers, by a condition's text with the program's own macros expanded.
+using Answers = std::map<std::string, bool>;
+
+struct Condition {
+  std::string text;  // for the driver
+  std::string key;   // in Answers
+  bool holds = false;
+  bool isDoubtful = false;  // worth a question before the build
+};
+
+// Whether a driver may well define this name. A wrong "no" costs only a failed build.
+CLRUN_COLD inline bool mayBeDrivers(std::string_view name) {
+  if (isOneOf(name, " __cplusplus __CUDACC__ __CUDA_ARCH__ __HIPCC__ _MSC_VER _WIN32 ")) return false;
+  const std::string_view stem = name.substr(0, name.find_last_not_of('_') + 1);
+  const std::string_view prefix = name.substr(0, name.find('_')), suffix = stem.substr(stem.rfind('_') + 1);
+  if (isOneOf(suffix, " H HPP CL CLH INCLUDED ")) return false;
+  return prefix.empty() ||
+         isOneOf(prefix,
+                 " cl CL CLK M FLT DBL HALF FP POCL LLVM CLANG NULL NAN INFINITY MAXFLOAT HUGE true false "
+                 "inline ") ||
+         isOneOf(prefix, " CHAR SCHAR UCHAR SHRT USHRT INT UINT LONG ULONG ");
+}
+
+class ConditionReader {
+ public:
+  // Takes the tokens between the parentheses, and whether it was __has_include_next.
+  using HasInclude = FunctionRef<bool(const std::string&, bool)>;
+
+  // `presumed` lists the driver's macros that are all but certain, as " one two ".
+  ConditionReader(Vocabulary& vocabulary, MacroExpander& macros, const Answers& answers,
+                  std::string_view presumed)
+      : vocabulary_(vocabulary), macros_(macros), answers_(answers), presumed_(presumed) {}
+
+  CLRUN_COLD Condition read(const std::string& text, const Token& at, HasInclude hasInclude) {
+    Condition condition{text, {}};
+    Tokens tokens, expanded;
+    vocabulary_.tokenize(text, at, tokens);
+    Interval value;
+    try {
+      macros_.expand(tokens, expanded, true);
+      tokens = numbersFor(expanded, condition, hasInclude);
+      tokens.push_back({vocabulary_.symbol(";"), at.line, at.file});
+      value = Parser(vocabulary_, {}, true).constant(tokens.data(), &tokens.back());
+    } catch (const NotUnderstood&) {
+      if (condition.key.empty()) condition.key = cat({vocabulary_.position(at), " ", ++unexpanded_});
+    }
+    condition.holds = value.isPoint() && value.low != 0;
+    condition.isDoubtful = condition.isDoubtful || !value.isPoint();
+    if (const auto answer = answers_.find(condition.key); answer != answers_.end()) {
+      condition.holds = answer->second;
+      condition.isDoubtful = false;
+    }
+    return condition;
+  }
+
+ private:
+  CLRUN_COLD Tokens numbersFor(const Tokens& tokens, Condition& condition, HasInclude hasInclude) {
+    Tokens numbers;
+    bool asksForFiles = false;
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+      Token token = tokens[at];
+      std::string spelling(token.text());
+      if (token.symbol->isName) {
+        const bool asksIfDefined = token.is("defined") && at + 1 < tokens.size();
+        const bool bracketed = at + 2 < tokens.size() && tokens[at + 1].is("(");
+        const Symbol& name = *tokens[at + (asksIfDefined ? 1 + (bracketed ? 1 : 0) : 0)].symbol;
+        const bool isAboutFiles =
+            name.macro == nullptr && isOneOf(name.text, " __has_include __has_include_next ");
+        bool value = false;
+        if (asksIfDefined) {
+          at += bracketed ? 3 : 1;
+          value = name.macro != nullptr || isAboutFiles || (!name.isSettled && isOneOf(name.text, presumed_));
+          spelling = cat({"defined(", name.text, ")"});
+        } else if (isAboutFiles && bracketed) {
+          const std::size_t start = at += 2;
+          while (at < tokens.size() && !tokens[at].is(")")) ++at;
+          value = hasInclude(spell(&tokens[start], tokens.data() + at), name.text != "__has_include");
+        }
+        asksForFiles = asksForFiles || isAboutFiles;
+        token.symbol = vocabulary_.symbol(value ? "1" : "0");
+        if (name.isSettled || isAboutFiles)
+          spelling = token.text();
+        else
+          condition.isDoubtful =
+              condition.isDoubtful || (!value && (mayBeDrivers(name.text) || isOneOf(name.text, presumed_)));
+      }
+      append(condition.key, {spelling, " "});
+      numbers.push_back(token);
+    }
+    // The driver cannot see the files.
+    if (asksForFiles) condition.text = condition.key;
+    return numbers;
+  }
+
+  Vocabulary& vocabulary_;
+  MacroExpander& macros_;
+  const Answers& answers_;
+  const std::string_view presumed_;
+  std::size_t unexpanded_ = 0;
+};
+
+}  // namespace clrun::CLRUN_DETAIL

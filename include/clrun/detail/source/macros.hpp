@@ -1,0 +1,198 @@
+#pragma once
+
+// Defines and expands macros, by C's rules.
+
+#include <forward_list>
+
+#include "token.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+struct Macro {
+  Tokens parameters, body;
+  bool takesArguments = false, isVariadic = false;
+};
+
+class MacroExpander {
+ public:
+  explicit MacroExpander(Vocabulary& vocabulary) : vocabulary_(vocabulary) {}
+
+  // `tokens` are those after "#define". The driver will complain of a definition that is wrong.
+  CLRUN_COLD void define(const Tokens& tokens) {
+    if (tokens.empty()) return;
+    Macro& macro = macros_.emplace_front();
+    std::size_t at = 1;
+    macro.takesArguments = tokens.size() > 1 && tokens[1].is("(") && !tokens[1].spaced;
+    for (; macro.takesArguments && at < tokens.size() && !tokens[at - 1].is(")"); ++at) {
+      if (tokens[at].symbol->isName) macro.parameters.push_back(tokens[at]);
+      if (!tokens[at].is("...")) continue;
+      macro.isVariadic = true;
+      if (!tokens[at - 1].symbol->isName) macro.parameters.push_back({vocabulary_.symbol("__VA_ARGS__")});
+    }
+    for (; at < tokens.size(); ++at) macro.body.push_back(tokens[at]);
+    tokens[0].symbol->macro = &macro;
+    tokens[0].symbol->isSettled = true;
+  }
+
+  // Adds to `out`. In a condition, the operands of `defined` and `__has_include` stay as they are.
+  CLRUN_COLD void expand(const Tokens& input, Tokens& out, bool inCondition = false) {
+    ++run_;
+    inCondition_ = inCondition;
+    rescan(input, out);
+  }
+
+ private:
+  static constexpr std::uint8_t kFinal = 1;  // met inside its own expansion, so never expanded
+  static constexpr std::uint8_t kEnd = 2;    // no token: its macro's expansion ends here
+
+  // `pending` holds what is still to be read, last token first.
+  CLRUN_COLD bool pop(Tokens& pending, Token& token) const {
+    while (!pending.empty()) {
+      token = pending.back();
+      pending.pop_back();
+      if (token.state != kEnd) {
+        if (token.symbol->expandingIn == run_) token.state = kFinal;
+        return true;
+      }
+      token.symbol->expandingIn = 0;
+    }
+    return false;
+  }
+
+  CLRUN_COLD static bool opensNext(const Tokens& pending) {
+    std::size_t at = pending.size();
+    while (at != 0 && pending[at - 1].state == kEnd) --at;
+    return at != 0 && pending[at - 1].is("(");
+  }
+
+  CLRUN_COLD static void pushReversed(const Tokens& tokens, Tokens& pending) {
+    for (std::size_t at = tokens.size(); at-- != 0;) pending.push_back(tokens[at]);
+  }
+
+  CLRUN_COLD void spend(std::size_t tokens, const Token& at) {
+    if ((spent_ += tokens) > kMaxExpansion)
+      vocabulary_.giveUp(at, {"macros expand to more than the limit of ", kMaxExpansion, " tokens"});
+  }
+
+  CLRUN_COLD void rescan(const Tokens& input, Tokens& out) {
+    Tokens pending;
+    pushReversed(input, pending);
+    for (Token token; pop(pending, token);) {
+      const Macro* macro = token.symbol->macro;
+      if (macro == nullptr || token.state == kFinal || (macro->takesArguments && !opensNext(pending))) {
+        if (token.is("__LINE__")) token.symbol = vocabulary_.symbol(cat({token.line}));
+        if (token.isIn(" __COUNTER__ __VA_OPT__ "))
+          vocabulary_.giveUp(token, {token.text(), " is not followed"});
+        out.push_back(token);
+        if (inCondition_) keepOperand(token, pending, out);
+        continue;
+      }
+      const Tokens result =
+          substitute(*macro, token,
+                     macro->takesArguments ? takeArguments(*macro, token, pending) : std::vector<Tokens>());
+      token.symbol->expandingIn = run_;
+      token.state = kEnd;
+      pending.push_back(token);
+      pushReversed(result, pending);
+    }
+  }
+
+  CLRUN_COLD void keepOperand(const Token& word, Tokens& pending, Tokens& out) const {
+    const bool isHeader =
+        startsWith(word.text(), "__has_include") && pending.size() > 1 && pending[pending.size() - 2].is("<");
+    if (!isHeader && !word.is("defined")) return;
+    for (Token token; pop(pending, token);) {
+      out.push_back(token);
+      if (isHeader ? token.is(">") : !token.is("(")) return;
+    }
+  }
+
+  CLRUN_COLD std::vector<Tokens> takeArguments(const Macro& macro, const Token& name, Tokens& pending) {
+    std::vector<Tokens> arguments(std::max<std::size_t>(macro.parameters.size(), 1));
+    Token token;
+    pop(pending, token);
+    for (std::size_t depth = 0, index = 0; pop(pending, token) && index < arguments.size();) {
+      spend(1, name);
+      if (token.is(")") && depth-- == 0) return arguments;
+      if (token.is("(")) ++depth;
+      if (token.is(",") && depth == 0 && !(macro.isVariadic && index + 1 == arguments.size())) {
+        ++index;
+      } else {
+        arguments[index].push_back(token);
+      }
+    }
+    vocabulary_.giveUp(name, {"the arguments of ", name.text(), " are too many, or hold a directive"});
+  }
+
+  CLRUN_COLD static std::size_t parameterAt(const Macro& macro, std::size_t at) {
+    std::size_t index = 0;
+    while (index < macro.parameters.size() &&
+           (at >= macro.body.size() || macro.parameters[index].symbol != macro.body[at].symbol))
+      ++index;
+    return index < macro.parameters.size() ? index : std::string::npos;
+  }
+
+  CLRUN_COLD Tokens substitute(const Macro& macro, const Token& name, const std::vector<Tokens>& arguments) {
+    const Nesting nesting(depth_, vocabulary_, name);
+    const Tokens& body = macro.body;
+    Tokens out;
+    bool pasting = false, leftIsEmpty = false;
+    for (std::size_t at = 0; at < body.size(); ++at) {
+      if (body[at].is("##")) {
+        pasting = true;
+        continue;
+      }
+      const std::size_t start = out.size(), parameter = parameterAt(macro, at);
+      const bool spaced = at == 0 ? name.spaced : body[at].spaced;
+      Token own = name;
+      own.symbol = body[at].symbol;
+      if (body[at].is("#") && parameterAt(macro, at + 1) != std::string::npos) {
+        own.symbol = stringOf(arguments[parameterAt(macro, ++at)], name);
+        out.push_back(own);
+      } else if (parameter == std::string::npos) {
+        out.push_back(own);
+      } else if (pasting || (at + 1 < body.size() && body[at + 1].is("##"))) {
+        for (const Token& token : arguments[parameter]) out.push_back(token);
+      } else {
+        spend(arguments[parameter].size(), name);
+        rescan(arguments[parameter], out);
+      }
+      spend(out.size() - start + 1, name);
+      const bool isEmpty = out.size() == start;
+      if (!isEmpty) out[start].spaced = spaced;
+      if (pasting && !leftIsEmpty && start != 0) {
+        // In ", ## __VA_ARGS__", nothing is pasted, and the comma goes if no argument follows.
+        const bool optionalComma =
+            macro.isVariadic && parameter + 1 == arguments.size() && out[start - 1].is(",");
+        if (optionalComma && isEmpty) out.pop_back();
+        if (!optionalComma && !isEmpty) paste(out, start);
+      }
+      leftIsEmpty = isEmpty && (!pasting || leftIsEmpty);
+      pasting = false;
+    }
+    return out;
+  }
+
+  CLRUN_COLD void paste(Tokens& tokens, std::size_t right) {
+    Token& left = tokens[right - 1];
+    spend(left.text().size() + tokens[right].text().size(), left);
+    left.symbol = vocabulary_.symbol(cat({left.text(), tokens[right].text()}));
+    left.state = 0;
+    tokens.erase(tokens.begin() + static_cast<std::ptrdiff_t>(right));
+  }
+
+  CLRUN_COLD Symbol* stringOf(const Tokens& tokens, const Token& at) {
+    std::string text = "\"";
+    for (const char c : spell(tokens.data(), tokens.data() + tokens.size()))
+      text.append(c == '"' || c == '\\' ? 1 : 0, '\\') += c;
+    spend(text.size(), at);
+    return vocabulary_.symbol(text + '"');
+  }
+
+  Vocabulary& vocabulary_;
+  std::forward_list<Macro> macros_;
+  std::size_t run_ = 0, depth_ = 0, spent_ = 0;
+  bool inCondition_ = false;
+};
+
+}  // namespace clrun::CLRUN_DETAIL

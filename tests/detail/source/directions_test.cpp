@@ -1,0 +1,143 @@
+// Which way arrays travel. A transfer that is wrongly skipped shows only where arrays are really copied, so
+// these also run on a device that claims to be a discrete GPU.
+
+#include "../../support/system.hpp"
+
+namespace test {
+
+inline Interface directed(const std::string& body, const BuildOptions& options = {}) {
+  return Interface(freshContext().compile(R"(
+    typedef struct { global int* p; } Holder;
+    typedef struct { char c; int n; } Padded;
+    void put(global int* p, int v) { *p = v; }
+    global int* second(global int* a, global int* b) { return b; }
+    #define SET(p) (p)[i] = 7
+    kernel void k(global int* x, global int* y, int n) { int i = get_global_id(0); )" +
+                                              body + " }",
+                                          options));
+}
+
+TEST_CASE("Directions need neither const nor tags") {
+  const char *const in = "to device", *const out = "from device", *const both = "to device and back";
+  const char* const cases[][3] = {
+      {"y[i] = x[i];", in, out},
+      {"y[i] += x[i];", in, both},
+      {"global int* p = y + i; put(p, *x);", in, out},
+      {"SET(second(x, y));", in, out},
+      {"if (x[i] > 2) y[i] = 1; else if (x[i] > 1) y[i] = 2; else y[i] = 3;", in, out},
+      {"if (x[i] > 2) { y[i] = 1; return; } y[i] = 2;", in, out},
+      {"if (i < n) y[n - 1 - i] = 1;", in, out},
+      {"if (x[i] > 2) y[i] = 1;", in, both},
+      {"if (i < 4) y[2 * i] = 1;", in, both},
+      {"((global char*)y)[4 * i] = 1;", in, both},
+      {"if (i < 4) { Padded p = {1, 2}; ((global Padded*)y)[i].c = p.c; ((global Padded*)y)[i].n = p.n; }",
+       in, both},
+      {"global int* p = x; for (int j = 0; j < 2; ++j) { p[i] = j; p = y; }", both, both},
+      {"global int* p = x; switch (n) { case 8: p = y; break; default: p = x; } p[i] = 1;", both, both},
+      {"Holder h = {y}; h.p[i] = 1;", both, both},
+      {"*(global int*)((size_t)y + 4 * i) = 1;", both, both},
+      {"atomic_inc(y + i);", in, both},
+      {"fract(1.5f, (global float*)y + i);", in, both},
+      {"goto end; end: y[i] = x[i];", both, both}};
+  for (const auto& [body, first, second] : cases) {
+    CAPTURE(body);
+    const Interface kernels = directed(body);
+    const clrun::Signature signature = kernels.kernel("k").signature();
+    CHECK(signature[0].transfer == first);
+    CHECK(signature[1].transfer == second);
+    CHECK(signature[0].mayWrite == (first != in));
+    if (second == out) CHECK_FALSE(signature[1].mayRead);
+
+    Ints x = ramp<int>(8), y = ramp(8, 100), slowX = x, slowY = y;
+    kernels.runKernel("k", Range{8}, x, y, 8);
+    directed(body, BuildOptions{}.analyse(false)).runKernel("k", Range{8}, slowX, slowY, 8);
+    CHECK((x == slowX && y == slowY));
+    CHECK(kernels.context().stats().bytesToDevice == (second == out ? 32U : 64U));
+    CHECK(kernels.context().stats().bytesToHost == (first == in ? 32U : 64U));
+  }
+}
+
+TEST_CASE("An output is still sent unless this launch fills it, and it alone") {
+  const Interface kernels = directed("if (i < n) y[i] = x[0] + 1;");
+  Ints x{1}, y(8);
+  const auto sent = [&](const Range& range, auto&& first, auto&& second, int n) {
+    std::iota(y.begin(), y.end(), 10);
+    const std::uint64_t before = kernels.context().stats().bytesToDevice;
+    kernels.runKernel("k", range, first, second, n);
+    return kernels.context().stats().bytesToDevice - before;
+  };
+  CHECK(sent(Range{20}, x, y, 8) == 4);
+  CHECK((sent(Range{8}, x, y, 7) == 36 && y[7] == 17));
+  CHECK((sent(Range{7}, x, y, 8) == 36 && y[7] == 17));
+  CHECK((sent(Range{7}.offset(1), x, y, 8) == 36 && y[0] == 10));
+  CHECK(sent(Range{8}, x, inout(y), 8) == 36);
+  Ints one{5};
+  CHECK((sent(Range{1}, one, one, 1) == 4 && one[0] == 6));
+}
+
+TEST_CASE("A write that casts const away comes back") {
+  Ints v(4);
+  Interface::fromSource("kernel void k(const global int* v) { ((global int*)v)[get_global_id(0)] = 3; }")
+      .runKernel("k", Range{4}, v);
+  CHECK(v == Ints(4, 3));
+}
+
+TEST_CASE("What could not be proved has a reason, with its line") {
+  const auto reason = [](const char* body) { return directed(body).kernel("k").signature()[1].reason; };
+  CHECK(reason("y[i] = x[i];").empty());
+  CHECK(missingFrom(reason("y[x[i]] = 1;"), {"bounds", "<source>:7: y[x[i]]", "data"}) == kNothing);
+  CHECK(missingFrom(reason("Holder h; h.p = y;"), {"direction", "<source>:7", "stored in memory"}) ==
+        kNothing);
+  CHECK(missingFrom(reason("goto end; end:;"), {"<source>:7", "goto"}) == kNothing);
+}
+
+TEST_CASE("Analysis can be switched off, and its facts come from the cache too") {
+  const EmptyCache cache;
+  for (const char* setting : {"1", "0", "1"}) {
+    const Variable analyse("CLRUN_ANALYSE", setting);
+    const Interface kernels = directed("y[i] = x[i];");
+    CHECK(kernels.kernel("k").signature()[0].mayWrite == (*setting == '0'));
+    if (*setting == '1')
+      CHECK_REFUSED(RangeError, kernels.runKernel("k", 0, Ints(3), Ints(4), 0), "item 3", "x[i]");
+  }
+  CHECK(cache.files().size() == 1);
+}
+
+TEST_CASE("Past its limits the library answers unknown, and the kernel runs") {
+  std::string calls = "int f0(global int* p) { return 0; }\n";
+  for (int i = 1; i <= 16; ++i) {
+    const std::string n = std::to_string(i), before = std::to_string(i - 1);
+    calls.append("int f")
+        .append(n)
+        .append("(global int* p) { return p ? f")
+        .append(before)
+        .append("(p) : f")
+        .append(before)
+        .append("(p + 1); }\n");
+  }
+  std::string sum = "0";
+  for (int i = 0; i < 300; ++i) sum += " + x[0]";
+  const std::string cases[][3] = {{"", sum, "limit of 256"}, {calls, "f16(x)", "too large"}};
+  for (const auto& [head, value, why] : cases) {
+    const auto kernels = Interface::fromSource(
+        std::string(head)
+            .append("kernel void k(global int* x, global int* y) { y[get_global_id(0)] = 1 + ")
+            .append(value)
+            .append("; }"));
+    CHECK(has(kernels.kernel("k").signature()[0].reason, why));
+    Ints x(2), y(2);
+    kernels.runKernel("k", 0, x, y);
+    CHECK(y == Ints{1, 1});
+  }
+}
+
+TEST_CASE("A pointer punned through a union works on a misaligned array") {
+  Floats v(4100, 1);
+  Interface::fromSource(
+      "typedef union { global float* f; global float4* v; } U;"
+      "kernel void k(global float* p) { U u; u.f = p; u.v[get_global_id(0)] *= 2; }")
+      .runKernel("k", Range{1024}, clrun::span(v.data() + 1, 4096));
+  CHECK((v[0] == 1 && v[4096] == 2 && v[4097] == 1));
+}
+
+}  // namespace test

@@ -1,0 +1,37 @@
+#include <clrun/detail/source/checked_copy.hpp>
+#include <clrun/detail/source/reach.hpp>
+
+#include "program.hpp"
+
+// The input is the rest of a kernel, and whatever follows it. What the kernel did first stays known.
+static void fuzz(std::string_view input) {
+  if (contains(input, "#") || contains(input, "%:")) return;
+  clrun::Signature signature{"k", std::vector<clrun::Parameter>(3)};
+  for (clrun::Parameter& parameter : signature.parameters) parameter.kind = clrun::ParameterKind::Pointer;
+  signature.parameters[2].kind = clrun::ParameterKind::Value;
+  try {
+    Program program(
+        cat({"typedef struct { int a; float4 v; } S;\nint f(global int* p, int i) { return p[i]; }\n"
+             "kernel void k(global int* o, global S* s, int n) { size_t i = get_global_id(0); *o = "
+             "get_local_id(0);\n",
+             input, "\n}"}));
+    const Outline outline(program.out, {});
+    std::size_t budget = kMaxNodesPerKernel;
+    const KernelFacts facts = readKernel(outline, program.out.vocabulary, "k", signature, budget);
+    expect((facts.uses & kSeesGroups) != 0 && facts.parameters[0].mayWrite);
+
+    const RangeData range{2, {100, 7, 1}, {3, 0, 0}, {4, 1, 1}};
+    const auto argument = [](std::size_t) { return point(50); };
+    for (const SureAccess& access : facts.accesses) {
+      Overrun found;
+      if (findOverrun(access, {range, argument}, 256, budget, found))
+        expect(found.item[0] >= 3 && found.item[0] < 103 && found.item[1] < 7);
+    }
+    bytesSurelyWritten(facts, 0, {range, argument});
+    if (facts.isFollowed) CheckedCopyWriter(program.out, outline, signature).write();
+  } catch (const clrun::BuildError& error) {
+    expect(*error.what() != '\0');
+  } catch (const NotUnderstood& failure) {
+    expect(!failure.reason.empty());
+  }
+}
