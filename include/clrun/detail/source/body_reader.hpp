@@ -106,6 +106,7 @@ class BodyReader {
 
   CLRUN_COLD Value convert(const Value& value, const Node& node, const Type& to) {
     const Type& from = *node.type;
+    if (to.kind == Type::Kind::Array) return {terms.unknown()};  // by its initialiser
     if (to.isAddress()) {
       if (to.target->record != nullptr && from.isAddress() && from.target->record != to.target->record)
         castsToStruct = true;

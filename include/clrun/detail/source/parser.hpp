@@ -35,6 +35,7 @@ class Parser {
     } catch (const NotUnderstood& failure) {
       if (function_ == nullptr) throw;
       leaveScope(outer);
+      function_->name->symbol->entity = function_;
       function_->problem = failure.reason;
       function_->body = nullptr;
     }
