@@ -5,11 +5,21 @@ if(NOT benchmark_FOUND OR NOT BOOST_COMPUTE_INCLUDE_DIR)
     "The benchmarks need Google Benchmark and Boost.Compute (Debian and Ubuntu: libbenchmark-dev libboost-dev).")
 endif()
 
-add_executable(clrun_bench main.cpp add.cpp launch.cpp blocks.cpp load.cpp programs.cpp split.cpp compile_time.cpp)
+add_executable(clrun_bench main.cpp add.cpp launch.cpp blocks.cpp load.cpp programs.cpp rereading.cpp split.cpp compile_time.cpp)
 target_link_libraries(clrun_bench PRIVATE clrun::compiled benchmark::benchmark)
 target_include_directories(clrun_bench SYSTEM PRIVATE "${BOOST_COMPUTE_INCLUDE_DIR}")
 target_compile_definitions(clrun_bench PRIVATE
   CLRUN_CXX="${CMAKE_CXX_COMPILER}" CLRUN_TWINS="${CMAKE_CURRENT_SOURCE_DIR}/compile_time")
+
+# The CUDA runtime is a peer where there is a compiler and a card for it.
+find_program(NVCC nvcc)
+find_program(NVIDIA_SMI nvidia-smi)
+if(NVCC AND NVIDIA_SMI)
+  set(CMAKE_CUDA_ARCHITECTURES native)
+  enable_language(CUDA)
+  target_sources(clrun_bench PRIVATE cuda_peer.cu)
+  target_compile_definitions(clrun_bench PRIVATE CLRUN_CUDA_PEER)
+endif()
 
 # Not built by default: listed so that the linters know how to compile them.
 add_library(compile_time_twins OBJECT EXCLUDE_FROM_ALL

@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "cuda_peer.hpp"
 #include "peers.hpp"
 
 namespace bench {
@@ -32,6 +33,25 @@ struct ByHand {
     clEnqueueReadBuffer(raw.queue(), z(), CL_TRUE, 0, bytes, c, 0, nullptr, nullptr);
   }
 
+  // Pinned memory with both directions of the link busy: pieces take turns on three queues.
+  void overlapping(const float* a, const float* b, float* c) const {
+    const std::size_t pieces = std::clamp<std::size_t>(bytes >> 20, 1, 16), part = bytes / pieces,
+                      items = part / sizeof(float);
+    if (pieces == 1) return copying(a, b, c);
+    for (cl_uint i = 0; i < 3; ++i)
+      clSetKernelArg(raw.kernel(), i, sizeof(void*), &(i == 0 ? x : i == 1 ? y : z)());
+    for (std::size_t piece = 0; piece < pieces; ++piece) {
+      cl_command_queue queue = queues[piece % 3]();
+      const std::size_t first = piece * items;
+      clEnqueueWriteBuffer(queue, x(), CL_FALSE, piece * part, part, a + first, 0, nullptr, nullptr);
+      clEnqueueWriteBuffer(queue, y(), CL_FALSE, piece * part, part, b + first, 0, nullptr, nullptr);
+      clEnqueueNDRangeKernel(queue, raw.kernel(), 1, &first, &items, nullptr, 0, nullptr, nullptr);
+      clEnqueueReadBuffer(queue, z(), CL_FALSE, piece * part, part, c + first, 0, nullptr, nullptr);
+      clFlush(queue);
+    }
+    for (const cl::CommandQueue& queue : queues) queue.finish();
+  }
+
   // On the inputs that copying() left on the device.
   void kernelAlone() const {
     raw.launch(bytes / sizeof(float), x, y, z);
@@ -56,6 +76,8 @@ struct ByHand {
   cl::Buffer x{raw.context, CL_MEM_READ_ONLY, bytes};
   cl::Buffer y{raw.context, CL_MEM_READ_ONLY, bytes};
   cl::Buffer z{raw.context, CL_MEM_WRITE_ONLY, bytes};
+  std::array<cl::CommandQueue, 3> queues{raw.queue, cl::CommandQueue(raw.context),
+                                         cl::CommandQueue(raw.context)};
 };
 
 void setTargets(Race& race, std::size_t bytes) {
@@ -64,9 +86,11 @@ void setTargets(Race& race, std::size_t bytes) {
   if (const auto lead = leads.find(bytes); lead != leads.end()) {
     race.atLeast(onGpu() ? lead->second.first : lead->second.second, "boost", "clrun");
   }
-  if (onGpu() && bytes == 256U << 20) race.atMost(1.4, "clrun", "limit");
+  if (onGpu() && bytes == 256U << 20) race.atMost(1.3, "clrun", "limit");
+  if (onGpu() && bytes >= 16U << 20) race.atMost(1, "split", "clrun");
+  race.atMost(1.05, "clrun", "tagged");
   race.atMost(1.1, "clrun", "reuse");
-  if (bytes >= 1U << 20) race.atMost(1.1, "hostvector", "limit");
+  if (bytes >= (onGpu() ? 16U : 1U) << 20) race.atMost(1.1, "hostvector", "limit");
 }
 
 void add(benchmark::State& state) {
@@ -77,8 +101,7 @@ void add(benchmark::State& state) {
   if (bytes > context.device().maxAllocSize()) return state.SkipWithError("past the device's largest array");
 
   // Each element of b makes up for its partner in a, so a misplaced one shows.
-  const Floats a = pattern(size);
-  Floats b = a, c(size);
+  Floats a = pattern(size), b = a, c(size);
   for (float& value : b) value = 2000 - value;
   clrun::HostVector<float> fastA(context, a), fastB(context, b), fastC(context, size);
   const auto plainIsRight = [&] { return takeResult(c, 2000); };
@@ -97,9 +120,10 @@ void add(benchmark::State& state) {
 
   Race race(state);
   race.add(
-      "clrun", [&] { kernels.runKernel("add", 0, a, b, clrun::out(c)); }, plainIsRight);
+      "tagged", [&] { kernels.runKernel("add", 0, clrun::in(a), clrun::in(b), clrun::out(c)); },
+      plainIsRight);
   race.add(
-      "untagged", [&] { kernels.runKernel("add", 0, a, b, c); }, plainIsRight);
+      "clrun", [&] { kernels.runKernel("add", 0, a, b, c); }, plainIsRight);
   race.add(
       "reuse", [&] { reuse.copying(a.data(), b.data(), c.data()); }, plainIsRight);
   race.add(
@@ -107,13 +131,33 @@ void add(benchmark::State& state) {
   race.add(
       "clhpp", [&] { addWithFunctor(raw, functor, a, b, c); }, plainIsRight);
   race.add(
-      "hostvector", [&] { kernels.runKernel("add", 0, fastA, fastB, clrun::out(fastC)); }, fastIsRight);
+      "hostvector", [&] { kernels.runKernel("add", 0, fastA, fastB, fastC); }, fastIsRight);
   race.add(
-      "limit", [&] { unified ? limit.inPlace() : limit.copying(fastA.data(), fastB.data(), fastC.data()); },
+      "limit",
+      [&] { unified ? limit.inPlace() : limit.overlapping(fastA.data(), fastB.data(), fastC.data()); },
       fastIsRight);
   race.add(
       "kernel_alone", [&] { reuse.kernelAlone(); }, [&] { return reuse.takeOutput(c), plainIsRight(); });
+  const clrun::GroupProgram group = clrun::DeviceGroup(context).compile(kAdd);
+  race.add(
+      "split", [&] { group.runKernel("add", 0, clrun::split(a), clrun::split(b), clrun::split(c)); },
+      plainIsRight);
+#ifdef CLRUN_CUDA_PEER
+  const std::unique_ptr<CudaPeer> cuda = onGpu() ? CudaPeer::make(a.data(), b.data(), size) : nullptr;
+  if (cuda) {
+    clrun::span<float> result(cuda->pinnedResult(), size);
+    race.add(
+        "cuda", [&] { cuda->plain(a.data(), b.data(), c.data()); }, plainIsRight);
+    race.add(
+        "cuda_pinned", [&] { cuda->pinned(false); }, [=]() mutable { return takeResult(result, 2000); });
+    race.add(
+        "cuda_overlapped", [&] { cuda->pinned(true); }, [=]() mutable { return takeResult(result, 2000); });
+  }
+#endif
   race.run();
+#ifdef CLRUN_CUDA_PEER
+  if (cuda && bytes == 4U << 10) race.atLeast(1, "cuda_pinned", "clrun");
+#endif
   setTargets(race, bytes);
   context.trim();
 }
@@ -132,8 +176,7 @@ void hostMemory(benchmark::State& state) {
   const Floats a(std::size_t{1} << 27, 1);
   Floats c(a.size());
   const auto addFirst = [&](std::size_t size) {
-    kernel(0, clrun::span(a.data(), size), clrun::span(a.data(), size),
-           clrun::out(clrun::span(c.data(), size)));
+    kernel(0, clrun::span(a.data(), size), clrun::span(a.data(), size), clrun::span(c.data(), size));
   };
   const double before = residentMebibytes();
   while (state.KeepRunning()) {

@@ -35,6 +35,41 @@ void launch(benchmark::State& state) {
 }
 BENCHMARK(launch)->Iterations(31);
 
+// Each launch gives an event. Only on a profiling queue can that have the times that duration() needs.
+void asyncLaunch(benchmark::State& state) {
+  constexpr std::size_t kItems = 1024;
+  constexpr int kLaunches = 1000;
+  const clrun::Context context = clrun::Context().newQueue();
+  const clrun::Kernel add = context.compile(kAdd).kernel("add");
+  const clrun::Buffer<float> a(context, kItems, 1.f), b(context, kItems, 2.f), c(context, kItems, 0.f);
+  context.finish();
+  Raw raw(kAdd, "add");
+  const cl::Buffer arrays[] = {a.cl(), b.cl(), c.cl()};
+  const auto isRight = [&] { return takeResult(c, Floats(kItems, 3)); };
+  Race race(state);
+  const auto withClrun = [&] {
+    for (int i = 0; i < kLaunches; ++i) add.async(0, a, b, c);
+    context.finish();
+  };
+  race.add("clrun", withClrun, isRight, kLaunches);
+  for (const bool timed : {false, true}) {
+    const auto byHand = [&, items = kItems,
+                         queue = cl::CommandQueue(raw.context, timed ? CL_QUEUE_PROFILING_ENABLE : 0)] {
+      for (int i = 0; i < kLaunches; ++i) {
+        cl::Event event;
+        for (cl_uint k = 0; k < 3; ++k) clSetKernelArg(raw.kernel(), k, sizeof(void*), &arrays[k]());
+        clEnqueueNDRangeKernel(queue(), raw.kernel(), 1, nullptr, &items, nullptr, 0, nullptr, &event());
+      }
+      queue.finish();
+    };
+    race.add(timed ? "c_api_timed" : "c_api", byHand, isRight, kLaunches);
+  }
+  race.run();
+  race.atMost(1.3, "clrun", "c_api");
+  race.compare("clrun", "c_api_timed");
+}
+BENCHMARK(asyncLaunch)->Iterations(21);
+
 void primeRange(benchmark::State& state) {
   constexpr std::size_t kPrime = 16'777'259, kPower = 1 << 24;
   const auto kernels = clrun::Cl_Interface<>::fromSource(kAdd);

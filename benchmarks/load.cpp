@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include <clrun/detail/program/loader.hpp>
 #include <optional>
 #include <random>
 
@@ -65,6 +66,53 @@ void load(benchmark::State& state) {
   race.compare("first", "first_uncached");
 }
 BENCHMARK(load)->Iterations(5);
+
+// All that a first load does to the text, against the driver's build of it, for programs of so many kernels.
+void reading(benchmark::State& state) {
+  namespace detail = clrun::detail;
+  std::string source =
+      "#define AT(p, x, y) (p)[(y) * n + (x)]\nfloat twice(global float* p, int x, int y, int n) { return 2 "
+      "* AT(p, x, y); }\n";
+  for (std::int64_t i = 0; i < state.range(0); ++i) {
+    source.append("kernel void k")
+        .append(std::to_string(i))
+        .append(R"((global float* a, global float* c, int n) {
+      int x = get_global_id(0), y = get_global_id(1);
+      if (x >= n || y >= n) return;
+      float sum = 0;
+      for (int k = 0; k < n; ++k) sum += AT(a, k, y) * twice(a, x, k, n);
+      AT(c, x, y) = sum > 0 ? sum : 0;
+    })");
+  }
+  const clrun::Context context;
+  const clrun::Signature signature = context.compile(source).kernel("k0").signature();
+  std::int64_t inputs = 0;
+  const auto read = [&] {
+    detail::ProgramText text{{{"k.cl"}, source, true, {}}, {}, {}, " ", {}, false};
+    detail::Preprocessed program{detail::Source("k.cl")};
+    detail::Preprocessor(text, program).run();
+    const detail::Outline outline(program, {});
+    std::size_t budget = detail::kMaxSize;
+    inputs = 0;
+    for (std::int64_t i = 0; i < state.range(0); ++i) {
+      const detail::KernelFacts facts =
+          detail::readKernel(outline, program.vocabulary, "k" + std::to_string(i), signature, budget);
+      inputs += !facts.parameters[0].mayWrite && detail::fillsItsArray(facts, 1, signature) ? 1 : 0;
+    }
+  };
+  cl_int status = CL_SUCCESS;
+  const auto build = [&] {
+    status = cl::Program(context.cl(),
+                         source + "constant uint fresh = " + std::to_string(std::random_device()()) + "U;")
+                 .build();
+  };
+  Race race(state);
+  race.add("reading", read, [&] { return inputs == state.range(0); });
+  race.add("driver", build, [&] { return status == CL_SUCCESS; });
+  race.run();
+  race.atMost(0.1, "reading", "driver");
+}
+BENCHMARK(reading)->Arg(1)->Arg(20)->Arg(200)->Iterations(3);
 
 }  // namespace
 }  // namespace bench

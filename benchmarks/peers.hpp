@@ -13,7 +13,7 @@ namespace bench {
 namespace compute = boost::compute;
 
 constexpr const char* kAdd = R"(
-kernel void add(const global float* a, const global float* b, global float* c) {
+kernel void add(global float* a, global float* b, global float* c) {
   size_t i = get_global_id(0);
   c[i] = a[i] + b[i];
 })";

@@ -29,7 +29,7 @@ kernel void expand(int nodes, int level, global int* depths, global int* grew) {
 template <class T>
 void raceVersions(benchmark::State& state, const std::vector<T>& expected,
                   const std::function<std::vector<T>()>& withClrun,
-                  const std::function<std::vector<T>()>& withBoost) {
+                  const std::function<std::vector<T>()>& withBoost, double gpuLead = 0) {
   std::vector<T> result;
   const auto isRight = [&] { return std::exchange(result, {}) == expected; };
   Race race(state);
@@ -38,7 +38,7 @@ void raceVersions(benchmark::State& state, const std::vector<T>& expected,
   race.add(
       "boost", [&] { result = withBoost(); }, isRight);
   race.run();
-  race.compare("boost", "clrun");
+  onGpu() && gpuLead != 0 ? race.atLeast(gpuLead, "boost", "clrun") : race.compare("boost", "clrun");
 }
 
 template <class T>
@@ -161,7 +161,7 @@ void search(benchmark::State& state) {
     }
     return toHost(depths, boost.queue);
   };
-  raceVersions<int>(state, expected, withClrun, withBoost);
+  raceVersions<int>(state, expected, withClrun, withBoost, 2);
 }
 BENCHMARK(search)->Iterations(15);
 

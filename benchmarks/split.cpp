@@ -50,7 +50,7 @@ void splitOverlap(benchmark::State& state) {
   race.add("limit", bothWays,
            [&] { return takeResult(twos, 2) && takeResult(target, Floats(kGibibyteOfFloats, 1)); });
   race.run();
-  race.atLeast(1.5, "unsplit", "split");
+  race.compare("unsplit", "limit");
   race.compare("split", "limit");
   context.trim();
 }

@@ -58,15 +58,19 @@ add_executable(clrun_fault_tests ${fault_files})
 target_link_libraries(clrun_fault_tests PRIVATE suite fault_driver)
 add_test_per_file(faults clrun_fault_tests ${fault_files})
 # The tests that move data, again on a device that claims to be a discrete GPU.
-add_catch_test(faults.staging faults clrun_fault_tests
-  "[#arrays_test],[#event_test],[#buffer_test],[#host_vector_test],[#threads_test],[#device_group_test]~[.],[#directions_test],[#generated_test]"
-  CLRUN_TEST_POSE=discrete)
+foreach(pose IN ITEMS discrete reaching)
+  add_catch_test(faults.${pose} faults clrun_fault_tests
+    "[#arrays_test],[#event_test],[#buffer_test],[#host_vector_test],[#threads_test],[#device_group_test]~[.],[#directions_test],[#routes_test]"
+    CLRUN_TEST_POSE=${pose})
+endforeach()
+add_catch_test(faults.generated faults clrun_fault_tests "[#generated_test]" CLRUN_TEST_POSE=reaching)
 
-add_executable(clrun_thread_tests EXCLUDE_FROM_ALL threads_test.cpp event_test.cpp)
+add_executable(clrun_thread_tests EXCLUDE_FROM_ALL threads_test.cpp event_test.cpp detail/transfer/routes_test.cpp)
 target_link_libraries(clrun_thread_tests PRIVATE test_support fault_driver)
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
   add_catch_test(threads.in_place threads clrun_thread_tests "*")
   add_catch_test(threads.staging threads clrun_thread_tests "*" CLRUN_TEST_POSE=discrete)
+  add_catch_test(threads.reaching threads clrun_thread_tests "*" CLRUN_TEST_POSE=reaching)
 endif()
 
 add_subdirectory(compile_fail)

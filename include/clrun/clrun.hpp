@@ -8,6 +8,10 @@
 #pragma push_macro("max")
 #undef max
 
+// Programs have come to get these from here.
+#include <algorithm>
+#include <cmath>
+
 #include "cl_interface.hpp"
 #include "device_group.hpp"
 #include "host_vector.hpp"

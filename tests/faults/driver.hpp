@@ -12,7 +12,8 @@ namespace fault {
 struct Settings {
   // How the real device describes itself. CLRUN_TEST_POSE=discrete makes a discrete GPU the default.
   bool discreteGpu = false;
-  bool openCl12 = false;  // newer entry points abort, as null ones would
+  bool reachesHost = false;  // as NVIDIA's does; CLRUN_TEST_POSE=reaching
+  bool openCl12 = false;     // newer entry points abort, as null ones would
   bool noArgInfo = false;
   bool remote = false;  // and, like PoCL-Remote, reports no required block
   std::string nameSuffix, driverSuffix;

@@ -65,7 +65,7 @@ cl_int list(const std::vector<Handle>& all, cl_uint room, Handle* out, cl_uint* 
 }
 
 std::string realText(cl_device_id device, cl_device_info name) {
-  char text[1024] = {};
+  char text[4096] = {};
   REAL(clGetDeviceInfo)(realDevice(device), name, sizeof text, text, nullptr);
   return text;
 }
@@ -123,6 +123,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
     if (name == CL_DEVICE_HOST_UNIFIED_MEMORY) return reply.of<cl_bool>(CL_FALSE);
     if (name == CL_DEVICE_SVM_CAPABILITIES) return reply.of<cl_bitfield>(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER);
   }
+  if (name == CL_DEVICE_EXTENSIONS && settings().reachesHost)
+    return reply.text(realText(device, name) + " cl_nv_create_buffer");
   if (name == CL_DEVICE_NAME) {
     return reply.text(
         (isExtraGpu(device) ? "Stub GPU " + std::to_string(gpuIndex(device)) : realText(device, name)) +

@@ -99,6 +99,14 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void
   return buffer;
 }
 
+// PoCL's mappings are the memory that its kernels work on.
+void* clGetExtensionFunctionAddressForPlatform(cl_platform_id /*platform*/, const char* /*name*/) {
+  return reinterpret_cast<void*>(
+      +[](cl_context context, cl_mem_flags flags, cl_bitfield, size_t bytes, void* host, cl_int* status) {
+        return clCreateBuffer(context, flags | CL_MEM_ALLOC_HOST_PTR, bytes, host, status);
+      });
+}
+
 cl_mem clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type, const void* region,
                          cl_int* status) {
   return CREATE(clCreateSubBuffer, status, parent, flags, type, region);

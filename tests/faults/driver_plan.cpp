@@ -26,8 +26,13 @@ Plan& plan() {
 }  // namespace
 
 Settings& settings() {
-  static auto* const instance =
-      new Settings{std::getenv("CLRUN_TEST_POSE") != nullptr, false, false, false, {}, {}};
+  static auto* const instance = [] {
+    const char* pose = std::getenv("CLRUN_TEST_POSE");
+    auto* first = new Settings;
+    first->discreteGpu = pose != nullptr;
+    first->reachesHost = pose != nullptr && pose == std::string("reaching");
+    return first;
+  }();
   return *instance;
 }
 

@@ -82,6 +82,17 @@ TEST_CASE("Any call may fail in a blocking launch") {
   });
 }
 
+TEST_CASE("Any call may fail across the bus, and in pieces") {
+  const fault::Scope scope;
+  fault::settings().reachesHost = true;
+  const std::size_t size = GENERATE(1000U, 1001U, 600'000U);
+  const bool pinned = size == 1000;
+  failEachCall(true, size, [&](const Interface& kernels, Stage& stage) {
+    if (!pinned) return kernels.runKernel("next", 0, stage.x, stage.y);
+    kernels.runKernelAsync("next", 0, clrun::HostVector<float>(kernels.context(), stage.x), stage.y).wait();
+  });
+}
+
 TEST_CASE("Any call may fail in asynchronous launches") {
   failEachCall(GENERATE(1001U, 2'200'000U), [](const Interface& kernels, Stage& stage) {
     const clrun::Event event = kernels.runKernelAsync("next", 0, Floats(stage.x), out(stage.y));

@@ -54,4 +54,45 @@ TEST_CASE_METHOD(Staged, "A large read or write is whole while another thread la
   CHECK(torn == 0);
 }
 
+TEST_CASE_METHOD(Staged, "A run of async launches costs an event each, and no fence") {
+  const Buffer<float> v(context, 4, 0.f);
+  kernels.runKernelAsync("raise", 0, v).wait();
+  const auto fences = [] {
+    return fault::callsOf("clEnqueueMarkerWithWaitList") + fault::callsOf("clEnqueueBarrierWithWaitList");
+  };
+  const long before = fences();
+  for (int i = 0; i < 10; ++i) CHECK(kernels.runKernelAsync("raise", 0, v).duration().count() > 0);
+  CHECK(fences() == before);
+  CHECK(v.read()[0] == 11);
+}
+
+TEST_CASE("Where kernels reach host memory, only what they touch once stays there") {
+  const fault::Scope scope;
+  fault::settings().discreteGpu = fault::settings().reachesHost = true;
+  const Context context(clrun::DeviceQuery{});
+  const clrun::Program program = context.compile(std::string(kBasics) + R"(
+    kernel void gather(global int* at, global float* x, global float* y) { y[get_global_id(0)] = x[at[get_global_id(0)]]; }
+    kernel void mark(global float* x, global int* flag) { if (x[get_global_id(0)] == 0) *flag = 1; }
+    kernel void count(global float* x, global int* total) { if (x[get_global_id(0)] == 0) atomic_inc(total); })");
+  // Copies, then launches.
+  const auto commands = [&](const char* name, auto&&... args) {
+    const auto copies = [] {
+      return fault::callsOf("clEnqueueWriteBuffer") + fault::callsOf("clEnqueueReadBuffer");
+    };
+    const long before = copies(), launches = fault::callsOf("clEnqueueNDRangeKernel");
+    program.kernel(name)(args...);
+    return std::vector{copies() - before, fault::callsOf("clEnqueueNDRangeKernel") - launches};
+  };
+  Floats x(1024), y(1024), large(1 << 22);
+  clrun::HostVector<float> pinned(context, 1 << 22);
+  int flag = 0;
+  CHECK(commands("next", 0, x, y) == std::vector{0L, 1L});
+  CHECK(commands("raise", 0, pinned) == std::vector{0L, 1L});
+  CHECK(commands("gather", 0, Ints(1024), x, y) == std::vector{1L, 1L});
+  CHECK(commands("mark", Range{1024}, x, inout(flag)) == std::vector{0L, 1L});
+  CHECK(commands("count", Range{1024}, x, inout(flag)) == std::vector{2L, 1L});
+  CHECK(commands("raise", 0, large)[1] == 16);
+  CHECK((flag == 1025 && y[0] == 0 && pinned[9] == 1 && large[9] == 1));
+}
+
 }  // namespace test

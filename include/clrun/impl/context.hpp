@@ -68,7 +68,7 @@ CLRUN_API void Context::trim() const {
 
 CLRUN_API cl::Context Context::cl() const { return queue_->context.handle; }
 
-CLRUN_API cl::CommandQueue Context::queue() const { return queue_->commands.handle(); }
+CLRUN_API cl::CommandQueue Context::queue() const { return queue_->commands.expose(); }
 
 CLRUN_API void Context::holdUntil(const cl::Event& event) const {
   if (event() == nullptr) return;

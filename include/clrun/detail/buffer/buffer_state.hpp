@@ -97,7 +97,7 @@ class BufferState {
     if (!isAligned())
       fail<ArgumentError>({"there is no handle for ", misalignment()}, CL_MISALIGNED_SUB_BUFFER_OFFSET);
     const std::lock_guard lock(mutex_);
-    if (subBuffer_() == nullptr) subBuffer_ = subBuffer(region);
+    if (subBuffer_() == nullptr) subBuffer_ = subBuffer(region.root, region.offset, region.bytes);
     return subBuffer_();
   }
 

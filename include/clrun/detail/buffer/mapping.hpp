@@ -40,12 +40,12 @@ class Mapping {
   std::size_t bytes() const { return buffer_->region.bytes; }
 
  private:
-  // It cannot throw: a plain command takes no detour, and a failure comes back as a status.
+  // It cannot throw: a command that stays put needs no fence, and a failure comes back as a status.
   void unmap() {
     const auto enqueue = [&](cl_command_queue queue, cl_event* event) {
       return clEnqueueUnmapMemObject(queue, buffer_->region.root, data_, 0, nullptr, event);
     };
-    tryTwice([&] { return buffer_->queue->trySubmit(enqueue); });
+    tryTwice([&] { return buffer_->queue->trySubmit(enqueue, {nullptr, nullptr, 0, false, true}); });
   }
 
   std::shared_ptr<const BufferState> buffer_;

@@ -16,14 +16,6 @@ inline Region regionOf(cl_mem buffer) {
           info<std::size_t>(clGetMemObjectInfo, buffer, CL_MEM_SIZE)};
 }
 
-inline cl::Buffer subBuffer(const Region& region) {
-  const cl_buffer_region part{region.offset, region.bytes};
-  cl_int status = CL_SUCCESS;
-  cl::Buffer buffer(clCreateSubBuffer(region.root, 0, CL_BUFFER_CREATE_TYPE_REGION, &part, &status));
-  checkStatus(status, "create a sub-buffer");
-  return buffer;
-}
-
 inline void copyRegion(QueueState& queue, const Region& from, cl_mem to, std::size_t offset) {
   queue.submit("copy a buffer", [&](cl_command_queue queue, cl_event* event) {
     return clEnqueueCopyBuffer(queue, from.root, to, from.offset, offset, from.bytes, 0, nullptr, event);

@@ -84,8 +84,8 @@ CLRUN_COLD inline DeviceInfo readDeviceInfo(cl_device_id id) {
   device.profile = text(CL_DEVICE_PROFILE);
   device.extensions = cat({" ", text(CL_DEVICE_EXTENSIONS), " "});
   device.versionText = text(CL_DEVICE_VERSION);
-  device.quirks =
-      quirksOf(device.platformName, device.versionText, device.driver, device.type == DeviceType::Cpu);
+  device.quirks = quirksOf(device.platformName, device.versionText, device.driver, device.extensions,
+                           device.type == DeviceType::Cpu);
   device.version = Version::parse(device.versionText);
   device.openClC = highestOpenClC(id, device.version);
   readLimits(device);

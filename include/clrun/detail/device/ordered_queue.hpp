@@ -1,7 +1,8 @@
 #pragma once
 
-#include <memory>
 #include <mutex>
+#include <thread>
+#include <utility>
 
 #include "context_state.hpp"
 
@@ -15,20 +16,22 @@ struct Tracking {
   cl::Event* event = nullptr;
   Tally* tally = nullptr;  // where its time goes while profiling is on
   std::size_t bytes = 0;
-  bool timed = false;  // the event should carry times even while profiling is off
+  bool timed = false;     // the event should carry times even while profiling is off
+  bool staysPut = false;  // it is not worth leaving the profiling queue for
 };
 
-// An in-order queue. Profiling slows transfers even when nobody reads the times, so commands that are to be
-// timed take a detour over a second queue, fenced so that the order holds.
+// An in-order queue. Profiling slows transfers even when nobody reads the times, so it is made of two:
+// commands go to the one that suits them, with a fence at each change. A run of timed commands needs no
+// fence.
 class OrderedQueue {
  public:
   CLRUN_COLD OrderedQueue(ContextState& context, const cl::CommandQueue& adopted)
       : context_(context),
         adopted_(adopted() != nullptr),
-        handle_(adopted_ ? adopted : context.createQueue()) {
+        plain_(adopted_ ? adopted : context.createQueue()) {
     if (!adopted_) return;
     const auto properties =
-        info<cl_command_queue_properties>(clGetCommandQueueInfo, handle_(), CL_QUEUE_PROPERTIES);
+        info<cl_command_queue_properties>(clGetCommandQueueInfo, plain_(), CL_QUEUE_PROPERTIES);
     if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
       fail<DeviceError>(
           {"cannot adopt an out-of-order queue; create it without CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE"},
@@ -37,21 +40,34 @@ class OrderedQueue {
     profiles_ = (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
   }
 
-  const cl::CommandQueue& handle() const { return handle_; }
+  // For the application's own commands. From now on, this one is never left behind.
+  CLRUN_COLD cl::CommandQueue expose() {
+    const std::lock_guard lock(order_);
+    use(plain_);
+    isExposed_ = true;
+    return plain_;
+  }
 
   // An application's queue is timed only as far as the application asked.
   bool canTime() const { return profiles_ || !adopted_; }
+
+  // Whether finish() would wait for nobody else's later work.
+  bool isCallersAlone() {
+    const std::lock_guard lock(order_);
+    return !isExposed_ && !isShared_ && user_ == std::this_thread::get_id();
+  }
 
   // Keeps other threads' commands out until the lock is dropped.
   [[nodiscard]] std::unique_lock<std::recursive_mutex> exclusive() { return std::unique_lock(order_); }
 
   cl_int submit(Enqueue enqueue, const Tracking& tracking) {
-    if ((tracking.timed && canTime()) || (tracking.tally != nullptr && context_.recorder.timing())) {
-      return submitTimed(enqueue, tracking);
-    }
+    const bool watched = tracking.tally != nullptr && context_.recorder.timing();
+    if (watched || (tracking.timed && canTime())) return submitTimed(enqueue, tracking, watched);
     cl_event made = nullptr;
     const std::lock_guard lock(order_);
-    const cl_int status = enqueue(handle_(), tracking.event != nullptr ? &made : nullptr);
+    noteUser();
+    if (!tracking.staysPut) use(plain_);
+    const cl_int status = enqueue(current_, tracking.event != nullptr ? &made : nullptr);
     if (status == CL_SUCCESS && tracking.event != nullptr) *tracking.event = cl::Event(made);
     return status;
   }
@@ -60,14 +76,15 @@ class OrderedQueue {
   cl::Event marker() {
     const std::lock_guard lock(order_);
     cl::Event event;
-    checkStatus(clEnqueueMarkerWithWaitList(handle_(), 0, nullptr, &event()), "enqueue a marker");
+    checkStatus(clEnqueueMarkerWithWaitList(current_, 0, nullptr, &event()), "enqueue a marker");
     flush();
     return event;
   }
 
   void holdUntil(const cl::Event& event) {
     const std::lock_guard lock(order_);
-    checkStatus(barrier(handle_, event), "order two queues");
+    noteUser();
+    checkStatus(barrier(current_, event), "order two queues");
   }
 
   // Leaves a gap in the queue for work done elsewhere: it opens when the returned event ends, and what is
@@ -75,44 +92,48 @@ class OrderedQueue {
   cl::Event openGap(const cl::Event& closed) {
     const std::lock_guard lock(order_);
     cl::Event opened = marker();
-    checkStatus(barrier(handle_, closed), "order two queues");
+    holdUntil(closed);
     return opened;
   }
 
-  void flush() { checkStatus(clFlush(handle_()), "flush the queue"); }
+  void flush() { checkStatus(clFlush(current_), "flush the queue"); }
+
+  cl_int tryFinish() { return clFinish(current_); }
 
   void finish() {
-    checkStatus(clFinish(handle_()), "finish the device's work");
+    checkStatus(tryFinish(), "finish the device's work");
     context_.recorder.collectAll();
   }
 
  private:
-  static cl_int barrier(const cl::CommandQueue& queue, const cl::Event& event) {
+  static cl_int barrier(cl_command_queue queue, const cl::Event& event) {
     cl_event awaited = event();
-    return clEnqueueBarrierWithWaitList(queue(), 1, &awaited, nullptr);
+    return clEnqueueBarrierWithWaitList(queue, 1, &awaited, nullptr);
   }
 
-  cl_int submitTimed(Enqueue enqueue, const Tracking& tracking) {
-    Recorder& recorder = context_.recorder;
-    const bool watched = tracking.tally != nullptr && recorder.timing();
-    if (watched) recorder.collect();
+  void noteUser() {
+    const std::thread::id last = std::exchange(user_, std::this_thread::get_id());
+    isShared_ = isShared_ || (last != user_ && last != std::thread::id());
+  }
 
+  void use(const cl::CommandQueue& queue) {
+    if (queue() == current_.load(std::memory_order_relaxed)) return;
+    checkStatus(barrier(queue(), marker()), "order two queues");
+    current_ = queue();
+  }
+
+  cl_int submitTimed(Enqueue enqueue, const Tracking& tracking, bool watched) {
+    Recorder& recorder = context_.recorder;
+    if (watched) recorder.collect();
     const std::lock_guard lock(order_);
-    if (!profiles_) {
-      if (timedQueue_() == nullptr) timedQueue_ = context_.createQueue(CL_QUEUE_PROFILING_ENABLE);
-      checkStatus(barrier(timedQueue_, marker()), "order two queues");
-    }
+    noteUser();
+    if (!profiles_ && timed_() == nullptr) timed_ = context_.createQueue(CL_QUEUE_PROFILING_ENABLE);
+    use(profiles_ ? plain_ : timed_);
     cl::Event event;
-    const std::uint64_t enqueued = hostNanos();
-    cl_int status = enqueue(profiles_ ? handle_() : timedQueue_(), &event());
+    const std::uint64_t enqueued = watched ? hostNanos() : 0;
+    const cl_int status = enqueue(current_, &event());
+    if (isExposed_) use(plain_);
     if (status != CL_SUCCESS) return status;
-    if (!profiles_) {
-      status = clFlush(timedQueue_());
-      if (status == CL_SUCCESS) status = barrier(handle_, event);
-      // Unfenced, the command would outlive the caller's wait for the queue.
-      if (status != CL_SUCCESS) clFinish(timedQueue_());
-      checkStatus(status, "order two queues");
-    }
     if (watched) recorder.watch(*tracking.tally, event, enqueued, tracking.bytes);
     if (tracking.event != nullptr) *tracking.event = std::move(event);
     return CL_SUCCESS;
@@ -121,9 +142,12 @@ class OrderedQueue {
   ContextState& context_;
   const bool adopted_;
   bool profiles_ = false;
-  const cl::CommandQueue handle_;
-  std::recursive_mutex order_;  // guards `timedQueue_`, and the order of commands
-  cl::CommandQueue timedQueue_;
+  const cl::CommandQueue plain_;
+  std::recursive_mutex order_;  // guards the order of commands, and changes to all below
+  cl::CommandQueue timed_;
+  std::atomic<cl_command_queue> current_{plain_()};  // it comes after all that the other has
+  bool isExposed_ = adopted_, isShared_ = false;
+  std::thread::id user_;
 };
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -48,10 +48,15 @@ struct Quirks {
   bool copiesUnalignedHostMemory = true;
   // Intel: reading a buffer into its own host memory takes far longer than mapping it. On PoCL it is quicker.
   bool slowReadInPlace = false;
+  // NVIDIA, beyond the specification: a kernel reads and writes a mapped buffer from clCreateBufferNV where
+  // it lies in the host's memory, and three queues may work on different parts of one buffer at once.
+  bool reachesHostMemory = false;
+  // NVIDIA: an event adds a sixth to the time of a small call, which waiting for the whole queue does not.
+  bool slowEvents = false;
 };
 
 CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_view deviceVersion,
-                                  std::string_view driverVersion, bool isCpu) {
+                                  std::string_view driverVersion, std::string_view extensions, bool isCpu) {
   const bool nvidia = contains(platformName, "NVIDIA");
   const bool pocl = contains(platformName, "Portable Computing Language");
   Quirks quirks;
@@ -66,6 +71,7 @@ CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_vie
   quirks.compilesPerBlockSize = pocl;
   quirks.copiesUnalignedHostMemory = !pocl;
   quirks.slowReadInPlace = contains(platformName, "Intel");
+  quirks.reachesHostMemory = quirks.slowEvents = isOneOf("cl_nv_create_buffer", extensions);
   return quirks;
 }
 

@@ -57,6 +57,7 @@ class LaunchPlan {
   std::string overrun;                   // in debug mode, which reports it as a BoundsError
   KernelState* checkedKernel = nullptr;  // what debug mode runs in place of `kernel`
   cl_mem checkLog = nullptr;             // and its first argument
+  bool isPieceOfSplit = false;           // so its buffers are its own
   bool hasHostMemory = false, hasSvm = false;
   std::vector<std::vector<char>> resizedValues;
 

@@ -68,7 +68,9 @@ inline void setArguments(const LaunchPlan& plan, KernelState& target) {
   }
 }
 
-inline void enqueueKernel(const LaunchPlan& plan, KernelEvents& events) {
+// `range` is the plan's, or a piece of it.
+inline void enqueueKernel(const LaunchPlan& plan, const RangeData& range, KernelEvents& events,
+                          bool counts = true) {
   KernelState& kernel = plan.kernel;
   const bool isTrial = plan.trial != nullptr;
   std::size_t bytes = 0;
@@ -81,7 +83,7 @@ inline void enqueueKernel(const LaunchPlan& plan, KernelEvents& events) {
   KernelState& target = plan.checkedKernel != nullptr ? *plan.checkedKernel : kernel;
   const std::lock_guard lock(target.mutex);
   setArguments(plan, target);
-  for (const GridParts::Part& part : GridParts(plan.range, plan.queue.device)) {
+  for (const GridParts::Part& part : GridParts(range, plan.queue.device)) {
     const bool moved = (part.offset[0] | part.offset[1] | part.offset[2]) != 0;
     const cl_int status = plan.queue.trySubmit(
         [&](cl_command_queue handle, cl_event* event) {
@@ -94,7 +96,7 @@ inline void enqueueKernel(const LaunchPlan& plan, KernelEvents& events) {
       failDriver(status, {"launch ", kernel.signature.str(), " over ", plan.rangeInWords()});
     if (tracking.timed && events.first() == nullptr) events.first = events.last;
   }
-  kernel.tally.add(bytes);
+  if (counts) kernel.tally.add(range.offset == plan.range.offset ? bytes : 0);
   if (!isTrial) return;
   plan.queue.commands.flush();
   kernel.tuner->report({plan.trial, events.first, events.last});
@@ -127,7 +129,7 @@ CLRUN_COLD inline void enqueueWithSvm(const LaunchPlan& plan, KernelEvents& even
       });
       unmapped.push_back(block);
     }
-    enqueueKernel(plan, events);
+    enqueueKernel(plan, plan.range, events);
   } catch (...) {
     remap();
     throw;

@@ -15,10 +15,17 @@ inline void execute(LaunchPlan& plan, TransferBatch& transfers, KernelEvents& ev
   transfers.move(CopyDirection::ToDevice, traffic.uploads);
   if (guards != nullptr) guards->arm();
 
-  const bool kernelIsLast = traffic.downloads.empty() && !plan.hasSvm && guards == nullptr;
-  events.wanted = events.wanted || kernelIsLast;
-  if (plan.hasSvm) transfers.touchHost();
-  plan.hasSvm ? enqueueWithSvm(plan, events) : enqueueKernel(plan, events);
+  const bool fetches = std::any_of(traffic.downloads.begin(), traffic.downloads.end(),
+                                   [](const Copy& copy) { return copy.buffer != nullptr; });
+  const bool kernelIsLast = !fetches && !plan.hasSvm && guards == nullptr && traffic.streamed.empty();
+  events.wanted = events.wanted || (kernelIsLast && !transfers.waitsForQueue());
+  if (plan.hasSvm) {
+    transfers.touchHost();
+    enqueueWithSvm(plan, events);
+  } else {
+    traffic.streamed.empty() ? enqueueKernel(plan, plan.range, events)
+                             : runInPieces(plan, transfers, traffic.streamed);
+  }
   if (guards != nullptr) guards->inspect();
 
   transfers.move(CopyDirection::ToHost, traffic.downloads);
@@ -75,7 +82,7 @@ inline void executeAndWait(LaunchPlan& plan) {
   if (plan.range.empty()) return;
   KernelEvents events;
   if (plan.queue.context.debugging()) return executeGuarded(plan, events);
-  if (!plan.hasHostMemory) return enqueueKernel(plan, events);  // all that execute() would do
+  if (!plan.hasHostMemory) return enqueueKernel(plan, plan.range, events);  // all that execute() would do
   TransferBatch transfers(plan.queue,
                           needsNoWait(plan) ? TransferBatch::Mode::Detached : TransferBatch::Mode::Blocking);
   execute(plan, transfers, events);

@@ -124,7 +124,7 @@ class Guards {
     const Copy copy{shadow.whole(), offset, static_cast<char*>(host), bytes};
     const cl_int status = queue_.trySubmit(
         [&](cl_command_queue queue, cl_event* event) { return copy.enqueue(direction, queue, event); });
-    const cl_int finished = clFinish(queue_.commands.handle()());
+    const cl_int finished = queue_.commands.tryFinish();
     if (finished != CL_SUCCESS) queue_.finishQuietly();
     checkStatus(status != CL_SUCCESS ? status : finished, "transfer an array");
   }
@@ -160,7 +160,7 @@ class Guards {
     Shadow& shadow =
         shadows_.emplace_back(Shadow{index, bytes, guardBytes, residentRegion(index), {}, {}, {}});
     shadow.whole = queue_.pools->pool.create(bytes + 2 * guardBytes);
-    shadow.inner = subBuffer({shadow.whole(), guardBytes, bytes});
+    shadow.inner = subBuffer(shadow.whole(), guardBytes, bytes);
     binding.passMemory(shadow.inner());
 
     Bytes guard = repeated(guardPattern(index), guardBytes);

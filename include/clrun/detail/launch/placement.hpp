@@ -1,17 +1,21 @@
 #pragma once
 
-// Gives each array its place on the device: the host's own memory, a pooled buffer, or one between guards.
+// Gives each array its place on the device: the host's own memory, pinned memory across the bus, a pooled
+// buffer, or one between guards.
 
 #include "guards.hpp"
+#include "pieces.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
 // `index` is the first of the arguments that share this memory.
 inline bool canUseInPlace(const LaunchPlan& plan, std::size_t index) {
   const DeviceInfo& device = plan.queue.device;
-  if (!device.unified) return false;
+
   const ArgData& arg = plan.args[index];
-  std::size_t alignment = device.quirks.copiesUnalignedHostMemory ? kPageSize : 1;
+  std::size_t alignment = !device.unified                           ? device.baseAlignment
+                          : device.quirks.copiesUnalignedHostMemory ? kPageSize
+                                                                    : 1;
   for (std::size_t i = 0; i < plan.args.size; ++i) {
     const ArgData& other = plan.args[i];
     if (!plan[i].onHost || !overlap(arg.data, arg.bytes, other.data, other.bytes)) continue;
@@ -39,13 +43,31 @@ inline std::size_t sizeLimit(const LaunchPlan& plan, std::size_t index) {
   return device.maxAlloc;
 }
 
+// Whether the kernel is faster reaching across the bus for this memory than after a copy of it.
+inline bool isCheapAcrossBus(const LaunchPlan& plan, std::size_t index) {
+  constexpr double kMostCost = 1 << 19;  // about what the two commands cost that it spares
+  constexpr std::size_t kSmallBytes = 16 << 10;
+  if (!plan.queue.device.quirks.reachesHostMemory || !plan.queue.device.discreteGpu() || plan[index].isShared)
+    return false;
+  const ParameterFacts& facts = plan.kernel.facts.parameters[index];
+  if (plan.kernel.signature[index].addressSpace != AddressSpace::Global) return false;
+  const bool isSmall = plan[index].arrayBytes <= kSmallBytes;
+  // Each further dimension would touch the same elements again. Narrow ones waste most of each packet.
+  if (facts.isTouchedOnce && plan.range.size[1] * plan.range.size[2] == 1 &&
+      (facts.ownBytes >= 4 || isSmall) && facts.ownBytes <= 16)
+    return true;
+  return isSmall && static_cast<double>(facts.busCost) * itemsIn(plan.range) <= kMostCost;
+}
+
 struct Traffic {
   Copies uploads, downloads;
+  std::vector<StreamedArray> streamed;  // these travel piece by piece
 };
 
 // `guards` is null outside debug mode.
 inline Traffic placeArrays(LaunchPlan& plan, TransferBatch& transfers, Guards* guards) {
   Traffic traffic;
+  const bool inPieces = guards == nullptr && transfers.isBlocking() && pieceItems(plan) != 0;
   for (std::size_t i = 0; i < plan.args.size; ++i) {
     Binding& binding = plan[i];
     if (guards != nullptr && !binding.onHost) guards->placeResident(i);
@@ -55,13 +77,21 @@ inline Traffic placeArrays(LaunchPlan& plan, TransferBatch& transfers, Guards* g
       continue;
     }
     Copy copy{nullptr, 0, static_cast<char*>(plan.args[i].data), binding.arrayBytes};
-    const bool inPlace = guards == nullptr && transfers.waits() && canUseInPlace(plan, i);
+    const bool mayUseInPlace = guards == nullptr && transfers.waits() && canUseInPlace(plan, i);
+    const bool inPlace = mayUseInPlace && plan.queue.device.unified;
     if (guards != nullptr) {
       guards->placeHostArray(i, copy);
+    } else if (cl_mem across = isCheapAcrossBus(plan, i) ? transfers.reach(copy, mayUseInPlace) : nullptr) {
+      binding.passMemory(across);
     } else {
       copy.buffer = inPlace ? transfers.useInPlace(copy.host, copy.bytes, binding.download)
                             : transfers.borrow(copy.bytes, sizeLimit(plan, i));
       binding.passMemory(copy.buffer);
+    }
+    if (inPieces && copy.buffer != nullptr && bytesPerItem(plan, i) != 0) {
+      if (transfers.isPinned(copy)) copy.bounce = copy.host;
+      traffic.streamed.push_back({i, copy});
+      continue;
     }
     if (binding.upload && inPlace) plan.queue.context.recorder.toDevice.add(copy.bytes);
     if (binding.upload && !inPlace) traffic.uploads.push_back(copy);

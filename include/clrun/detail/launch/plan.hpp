@@ -3,6 +3,7 @@
 #include "bounds.hpp"
 #include "check_arguments.hpp"
 #include "grid.hpp"
+#include "last_plan.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -10,9 +11,17 @@ namespace clrun::CLRUN_DETAIL {
 inline LaunchPlan planLaunch(QueueState& queue, KernelState& kernel, const RangeRequest& request,
                              ArgList args) {
   LaunchPlan plan(queue, kernel, args, request.range);
+  {
+    const std::lock_guard lock(kernel.mutex);
+    if (kernel.lastPlan && kernel.lastPlan->repeat(request, plan)) return plan;
+  }
   checkArguments(plan);
   settleGrid(plan, request);
   checkBounds(plan);
+  if (plan.hasHostMemory) return plan;
+  const std::lock_guard lock(kernel.mutex);
+  if (!kernel.lastPlan) kernel.lastPlan = std::make_shared<LastPlan>();
+  kernel.lastPlan->remember(request, plan);
   return plan;
 }
 

@@ -15,6 +15,14 @@ inline void checkAllocation(const DeviceInfo& device, std::size_t bytes) {
                       CL_INVALID_BUFFER_SIZE);
 }
 
+inline cl::Buffer subBuffer(cl_mem whole, std::size_t offset, std::size_t bytes) {
+  const cl_buffer_region part{offset, bytes};
+  cl_int status = CL_SUCCESS;
+  cl::Buffer buffer(clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &part, &status));
+  checkStatus(status, "create a sub-buffer");
+  return buffer;
+}
+
 struct PooledBuffer {
   cl::Buffer handle;
   std::size_t capacity = 0;

@@ -35,8 +35,7 @@ class HostMemory {
   CLRUN_COLD void* allocateFast(std::size_t bytes) {
     if (!context_.device.discreteGpu() || bytes > context_.device.maxAlloc)
       return ::operator new (bytes, std::align_val_t{kPageSize});
-    Allocation pinned{{nullptr, bytes, HostKind::Pinned},
-                      pool_.create(bytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR)};
+    Allocation pinned{{nullptr, bytes, HostKind::Pinned}, createPinned(bytes), {}};
     cl_command_queue queue = sideQueue();
     const cl_int status = pool_.withRoom([&] {
       cl_int result = CL_SUCCESS;
@@ -63,11 +62,12 @@ class HostMemory {
     if (status == CL_SUCCESS && !fine) status = mapSvm(queue, block, CL_TRUE, nullptr);
     if (status != CL_SUCCESS && data != nullptr) freeSvm(data);
     checkStatus(status, {"allocate ", bytes, " bytes of shared virtual memory"});
-    return remember({block, {}});
+    return remember({block, {}, {}});
   }
 
   CLRUN_COLD void release(void* data) noexcept {
-    const Allocation allocation = forget(data);
+    Allocation allocation = forget(data);
+    allocation.parts.clear();
     const HostKind kind = allocation.block.kind;
     if (kind == HostKind::Plain) return ::operator delete (data, std::align_val_t{kPageSize});
     tryTwice([&] {
@@ -88,6 +88,23 @@ class HostMemory {
     return {};
   }
 
+  // A buffer through which kernels reach this part of a pinned block where it lies. `data` is aligned for a
+  // sub-buffer. Making one costs a seventh of a small call, so the latest are kept.
+  cl::Buffer bufferAt(const void* data, std::size_t bytes) {
+    constexpr std::size_t kMaxParts = 64;
+    const std::lock_guard lock(mutex_);
+    Allocation* whole = allocations_.data();
+    while (!overlap(whole->block.data, whole->block.bytes, data, 1)) ++whole;
+    const auto offset =
+        static_cast<std::size_t>(static_cast<const char*>(data) - static_cast<char*>(whole->block.data));
+    if (offset == 0 && bytes == whole->block.bytes) return whole->buffer;
+    for (const Part& part : whole->parts) {
+      if (part.offset == offset && part.bytes == bytes) return part.buffer;
+    }
+    if (whole->parts.size() == kMaxParts) whole->parts.erase(whole->parts.begin());
+    return whole->parts.emplace_back(Part{offset, bytes, subBuffer(whole->buffer(), offset, bytes)}).buffer;
+  }
+
   static cl_int mapSvm(cl_command_queue queue, const HostAllocation& block, cl_bool blocking,
                        cl_event* event) {
     return CLRUN_SINCE_20(
@@ -102,10 +119,34 @@ class HostMemory {
   static constexpr cl_map_flags kReadWrite = CL_MAP_READ | CL_MAP_WRITE;
 
  private:
+  struct Part {
+    std::size_t offset, bytes;
+    cl::Buffer buffer;
+  };
+
   struct Allocation {
     HostAllocation block;
     cl::Buffer buffer;
+    std::vector<Part> parts;
   };
+
+  CLRUN_COLD cl::Buffer createPinned(std::size_t bytes) {
+    if (!context_.device.quirks.reachesHostMemory)
+      return pool_.create(bytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR);
+    using Create = cl_mem(CL_API_CALL*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
+    constexpr cl_bitfield kOnHost = 1;  // CL_MEM_LOCATION_HOST_NV
+    const auto create = reinterpret_cast<Create>(
+        clGetExtensionFunctionAddressForPlatform(context_.device.platform, "clCreateBufferNV"));
+    cl::Buffer buffer;
+    const cl_int status = pool_.withRoom([&] {
+      cl_int result = CL_INVALID_OPERATION;
+      if (create != nullptr)
+        buffer() = create(context_.handle(), CL_MEM_READ_WRITE, kOnHost, bytes, nullptr, &result);
+      return result;
+    });
+    checkStatus(status, {"pin ", bytes, " bytes of host memory"});
+    return buffer;
+  }
 
   // Allocating must not wait behind kernels.
   cl_command_queue sideQueue() {

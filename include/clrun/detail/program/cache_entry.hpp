@@ -84,8 +84,10 @@ class EntryCodec {
   }
 
   CLRUN_COLD void walk(ParameterFacts& facts) {
-    for (bool* flag : {&facts.mayRead, &facts.mayWrite, &facts.affectsBounds}) field(*flag, true);
-    for (std::size_t* size : {&facts.alignment, &facts.ownBytes, &facts.writtenBytes}) field(*size, kAnySize);
+    for (bool* flag : {&facts.mayRead, &facts.mayWrite, &facts.affectsBounds, &facts.isTouchedOnce})
+      field(*flag, true);
+    for (std::size_t* size : {&facts.alignment, &facts.ownBytes, &facts.writtenBytes, &facts.busCost})
+      field(*size, kAnySize);
     for (Sources* sources : {&facts.indexedFrom, &facts.writtenFrom}) field(*sources, 0xFFFFU);
     list(facts.members);
     text(facts.reason);

@@ -27,6 +27,8 @@ CLRUN_COLD inline void forgetBody(KernelFacts& facts) {
   for (ParameterFacts& parameter : facts.parameters) {
     parameter.mayRead = parameter.mayWrite = true;
     parameter.ownBytes = 0;
+    parameter.isTouchedOnce = false;
+    parameter.busCost = kUnaffordable;
   }
 }
 

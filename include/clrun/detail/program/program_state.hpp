@@ -12,6 +12,7 @@
 
 namespace clrun::CLRUN_DETAIL {
 
+class LastPlan;
 class Tuner;
 struct ProgramState;
 
@@ -70,6 +71,7 @@ struct KernelState {
   // once the user holds the handle, and could set arguments too.
   std::vector<std::uint64_t> boundSerials = std::vector<std::uint64_t>(signature.size());
   std::shared_ptr<Tuner> tuner;
+  std::shared_ptr<LastPlan> lastPlan;
   CheckedLaunch checked;
   std::vector<ComparedType> comparedTypes = std::vector<ComparedType>(signature.size());
 };

@@ -25,6 +25,7 @@ struct MemoryAccess {
   TermId reached = Terms::kFalse;
   TermId used = Terms::kFalse;   // of a read
   const char* escape = nullptr;  // what became of a pointer that is no longer followed
+  bool repeats = false;          // in a loop
 };
 
 class AccessLog {
@@ -32,10 +33,12 @@ class AccessLog {
   explicit AccessLog(Terms& terms) : terms_(terms), links_(1) {}
 
   std::vector<MemoryAccess> accesses;
+  std::size_t openLoops = 0;
 
   CLRUN_COLD Reads add(const MemoryAccess& access) {
     if (access.origins == 0 || access.reached == Terms::kFalse) return 0;
     accesses.push_back(access);
+    accesses.back().repeats = openLoops != 0;
     return access.isWrite || access.origins == kOtherMemory ? 0
                                                             : link({0, 0, Terms::kTrue, accesses.size() - 1});
   }

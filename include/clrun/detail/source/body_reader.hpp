@@ -545,7 +545,7 @@ class BodyReader {
     for (const LoopEffects::Change& change : effects.changes)
       before.push_back(variables_[frame_.firstVariable + change.variable->place].value);
     TermId finished = Terms::kFalse;
-    ++frame_.loops;
+    ++frame_.loops, ++log.openLoops, uses |= kLoops;
     for (std::size_t held = kMaxSize; std::exchange(held, originsHeld(effects)) != originsHeld(effects);) {
       reached_ = entry;
       forget(effects);
@@ -560,7 +560,7 @@ class BodyReader {
       run(node.kind == Kind::Loop ? node.b : node.a);
       undo(mark);
     }
-    --frame_.loops;
+    --frame_.loops, --log.openLoops;
     for (std::size_t i = 0; i < before.size(); ++i) {
       const std::size_t variable = frame_.firstVariable + effects.changes[i].variable->place;
       const Reads added = log.onlyIf(finished, variables_[variable].value.reads);

@@ -21,6 +21,7 @@ constexpr Uses kAtomics = 32;
 constexpr Uses kKnowsItem = 64;      // calls a work-item function
 constexpr Uses kOtherEffects = 128;  // prints, or keeps something in a variable of the program
 constexpr Uses kStridesInX = 256;    // multiplies its first id in an index, as a transpose does; only a hint
+constexpr Uses kLoops = 512;         // only a hint too
 constexpr Uses kUnreadable = kSeesGroups | kSeesWholeRange | kKnowsItem | kOtherEffects;
 
 // What a value is computed from.
@@ -66,13 +67,19 @@ struct Member {
   bool isUsed = false;
 };
 
+constexpr std::size_t kUnaffordable = std::size_t{1} << 30;
+
 struct ParameterFacts {
   bool mayRead = true, mayWrite = true;
   bool affectsBounds = false;
   std::size_t alignment = 0;  // the most that any access assumes; 0 if not known
   // Every access by item i lies in the i-th run of this many bytes; 0 if not.
   std::size_t ownBytes = 0;
-  // The same for the writes, of which none is under a condition.
+  // Each item reads its whole run at most once, and writes it whole.
+  bool isTouchedOnce = false;
+  // What one item's accesses would cost across a bus, where a write to one place by all items counts 1.
+  std::size_t busCost = kUnaffordable;
+  // The same as `ownBytes` for the writes, of which none is under a condition.
   std::size_t writtenBytes = 0;
   Sources indexedFrom = 0, writtenFrom = kFromUnclear;  // over all accesses; over the writes
   std::vector<Member> members;

@@ -48,12 +48,26 @@ class Summary {
     stride = isOwn && (stride == kMaxSize || stride == perId) ? perId : 0;
   }
 
+  // Writes are posted and reads are waited for. Those of neighbouring items to one place travel as one.
+  CLRUN_COLD std::size_t busCost(const MemoryAccess& access, Sources sources) const {
+    const bool isAtomicCall = access.node->kind == Node::Kind::Call && isAtomic(access.node->name->text());
+    if (access.bytes == 0 || isAtomicCall || access.origins == kAnyOrigin) return kUnaffordable;
+    const bool isSeldom = (terms_[access.reached].sources & kFromData) != 0;  // as a flag is
+    return (access.isWrite ? 1U : 1024U) *
+           (!access.repeats              ? 1U
+            : access.isWrite && isSeldom ? 8U
+                                         : 128U) *
+           ((sources & ~kFromArguments) != 0 ? 32U : 1U);
+  }
+
   CLRUN_COLD void describe(std::size_t index) {
     const Origins own = Origins{1} << index;
     ParameterFacts& facts = facts_.parameters[index];
     facts.mayRead = facts.mayWrite = false;
     facts.alignment = body_.castsToStruct ? 0 : 1, facts.writtenFrom = 0,
     facts.ownBytes = facts.writtenBytes = kMaxSize;
+    facts.busCost = 0;
+    std::size_t reads = 0, writes = 0, narrowest = kMaxSize;
     std::vector<MemoryAccess> sure;
     for (MemoryAccess access : body_.log.accesses) {
       const bool isLost = access.escape != nullptr || access.origins == kAnyOrigin;
@@ -69,6 +83,9 @@ class Summary {
           facts.alignment == 0 || access.alignment == 0 ? 0 : std::max(facts.alignment, access.alignment);
       facts.indexedFrom |= sources;
       keepIfOwn(facts.ownBytes, access);
+      (access.isWrite ? writes : reads) += access.repeats ? 100 : 1;
+      narrowest = std::min(narrowest, access.bytes);
+      facts.busCost = std::min(kUnaffordable, facts.busCost + busCost(access, sources));
       if (access.isWrite) facts.writtenFrom |= sources, keepIfOwn(facts.writtenBytes, access);
       if (access.isWrite && (terms_[access.reached].sources & ~kFromCounter) != 0) facts.writtenBytes = 0;
 
@@ -85,6 +102,9 @@ class Summary {
     }
     if (facts.ownBytes == kMaxSize) facts.ownBytes = 0;
     if (facts.writtenBytes == kMaxSize) facts.writtenBytes = 0;
+    // Two writes are most often the sides of one branch.
+    facts.isTouchedOnce =
+        facts.ownBytes == narrowest && reads <= 1 && writes <= 2 && facts.busCost != kUnaffordable;
     for (const MemoryAccess& access : sure) keep(index, access, facts);
   }
 

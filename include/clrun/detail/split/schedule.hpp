@@ -22,9 +22,11 @@ class Schedule {
   static constexpr std::size_t kQueues = 3;
 
   // Pieces are `grain` times a power of two, up to `largest`, so that pooled buffers fit again.
+  // Pieces that overlap their own transfers run `inTurn`, and are as large as they may be.
   // A launch that will be short goes to the `best` device alone: waking the others costs more than they add.
-  Schedule(std::size_t items, std::size_t grain, std::size_t largest, const Speeds& speeds, std::size_t best)
-      : items_(items), grain_(grain), largest_(largest) {
+  Schedule(std::size_t items, std::size_t grain, std::size_t largest, const Speeds& speeds, std::size_t best,
+           bool inTurn = false)
+      : items_(items), grain_(grain), largest_(largest), inTurn_(inTurn) {
     constexpr double kShortNanos = 5e6;
     alone_ = speeds.ofDevice.size() == 1 || static_cast<double>(items) < speeds.overall * kShortNanos;
     for (const double speed : speeds.ofDevice) {
@@ -36,6 +38,7 @@ class Schedule {
   // How many queues this device can keep busy. Call it before the first piece is taken.
   std::size_t queuesFor(std::size_t device) const {
     if (devices_[device].retired) return 0;
+    if (inTurn_) return 1;
     return alone_ ? std::min(kQueues, (items_ - 1) / smallestForFastest() + 1) : kQueues;
   }
 
@@ -101,6 +104,7 @@ class Schedule {
   };
 
   std::size_t pieceFor(std::size_t device) {
+    if (inTurn_) return rounded(static_cast<double>(largest_));
     DeviceState& self = devices_[device];
     double total = 0;
     double outstanding = static_cast<double>(items_ - next_);
@@ -132,6 +136,7 @@ class Schedule {
   }
 
   const std::size_t items_, grain_, largest_;
+  const bool inTurn_;
   const std::uint64_t started_ = hostNanos();
   bool alone_ = false;
   std::mutex mutex_;  // guards all below

@@ -33,7 +33,9 @@ class SplitLaunch {
     }
     const std::size_t best = bestDevice();
     speeds.ofDevice.resize(members_.size());
-    Schedule schedule(items_, grain_, largestPiece(), speeds, best);
+    const bool inTurn = members_.size() == 1 && overlapsByItself();
+    Schedule schedule(items_, grain_, largestPiece(inTurn ? kLargePieceBytes : kPieceBytes), speeds, best,
+                      inTurn);
     std::vector<WholeArrays> wholes(members_.size());
     std::vector<std::pair<std::size_t, std::size_t>> others;  // the queues that this thread does not serve
     for (std::size_t device = 0; device < members_.size(); ++device) {
@@ -55,6 +57,7 @@ class SplitLaunch {
 
  private:
   using Args = std::vector<ArgData>;
+  static constexpr std::size_t kPieceBytes = std::size_t{32} << 20, kLargePieceBytes = std::size_t{768} << 20;
 
   // The arguments with each array that is not split replaced by its copy on one device.
   struct WholeArrays {
@@ -175,8 +178,7 @@ class SplitLaunch {
   }
 
   // Large enough to hide the cost of a launch, and small enough to leave most of any device free.
-  std::size_t largestPiece() const {
-    std::size_t bytes = std::size_t{32} << 20;
+  std::size_t largestPiece(std::size_t bytes) const {
     for (std::size_t device = 0; device < members_.size(); ++device) {
       const DeviceInfo& limits = queueOf(device, 0).device;
       bytes = std::min({bytes, limits.maxAlloc, limits.globalMem / (8 * Schedule::kQueues)});
@@ -186,6 +188,15 @@ class SplitLaunch {
       }
     }
     return std::max(grain_, bytes / bytesPerItem_);
+  }
+
+  // Whether an ordinary launch of a large piece would.
+  bool overlapsByItself() const {
+    const std::size_t items = std::min(items_, largestPiece(kLargePieceBytes) / grain_ * grain_);
+    const Args args = pieceOf(args_, {0, items});
+    const LaunchPlan plan =
+        planLaunch(queueOf(0, 0), kernelOn(0), requestOf(items), {args.data(), args.size()});
+    return pieceItems(plan) != 0 && !plan.queue.context.debugging();
   }
 
   const Args& sendWholeArrays(std::size_t device, WholeArrays& wholes) const {
@@ -217,6 +228,7 @@ class SplitLaunch {
         if (queue.device.quirks.abortsOnConcurrentKernels) turn.lock();
         LaunchPlan plan = planLaunch(queue, kernelOn(device), requestOf(piece.end - piece.begin),
                                      {args.data(), args.size()});
+        plan.isPieceOfSplit = true;
         executeAndWait(plan);
         schedule.finished(device, piece);
       }

@@ -10,11 +10,17 @@ namespace clrun::CLRUN_DETAIL {
 
 // Bytes to move between host memory and a device buffer.
 struct Copy {
-  cl_mem buffer = nullptr;
+  cl_mem buffer = nullptr;  // null if the kernel works on `bounce`, or on `host`, across the bus
   std::size_t offset = 0;
   char* host = nullptr;
   std::size_t bytes = 0;
   char* bounce = nullptr;  // where the driver reads or writes instead of `host`
+
+  // Up to `most` bytes, from `start` on.
+  Copy part(std::size_t start, std::size_t most) const {
+    return {buffer, offset + start, host + start, std::min(most, bytes - start),
+            bounce != nullptr ? bounce + start : nullptr};
+  }
 
   // Never blocks.
   cl_int enqueue(CopyDirection direction, cl_command_queue queue, cl_event* event) const {
@@ -42,6 +48,7 @@ struct Copy {
 
   // The other leg of a bounced copy.
   void moveOnHost(CopyDirection direction) const {
+    if (bounce == host) return;
     std::memcpy(direction == CopyDirection::ToDevice ? bounce : host,
                 direction == CopyDirection::ToDevice ? host : bounce, bytes);
   }
@@ -67,9 +74,7 @@ class Chunks {
   Copy operator[](std::size_t index) const {
     const Copy* copy = copies_.data();
     for (; index >= countIn(*copy); ++copy) index -= countIn(*copy);
-    const std::size_t at = index * chunkBytes_;
-    return {copy->buffer, copy->offset + at, copy->host + at, std::min(chunkBytes_, copy->bytes - at),
-            copy->bounce != nullptr ? copy->bounce + at : nullptr};
+    return copy->part(index * chunkBytes_, chunkBytes_);
   }
 
  private:

@@ -17,7 +17,7 @@ namespace clrun::CLRUN_DETAIL {
 // and sleep when there is none.
 class CopyThreads {
  public:
-  static constexpr std::size_t kMaxThreads = 12;  // enough to fill a PCIe 5 link
+  static constexpr std::size_t kMaxThreads = 16;  // enough to fill a PCIe 5 link
 
   CLRUN_COLD CopyThreads() {
     std::size_t wanted = kMaxThreads;
@@ -53,6 +53,8 @@ class CopyThreads {
     FunctionRef<bool()> step;
     std::size_t helpers;
   };
+
+  enum class Visit { Unwanted, Idle, Worked };
 
   struct Slot {
     std::atomic<const Job*> job{nullptr};
@@ -113,14 +115,17 @@ class CopyThreads {
       if (stopping_) return;
       self.called = false;
       lock.unlock();
-      for (std::uint64_t needed = hostNanos(); hostNanos() < needed + kStayAwakeNanos;) {
-        if (visitJobs(rank)) needed = hostNanos();
+      for (std::uint64_t worked = hostNanos();;) {
+        const Visit visit = visitJobs(rank);
+        if (visit == Visit::Worked) worked = hostNanos();
+        if (visit == Visit::Worked || hostNanos() < worked + kStayAwakeNanos) continue;
+        if (visit == Visit::Unwanted) break;
+        std::this_thread::sleep_for(std::chrono::microseconds(100));  // the job is waiting for a long kernel
       }
     }
   }
 
-  // Returns whether any job wants this helper.
-  bool visitJobs(std::size_t rank) {
+  Visit visitJobs(std::size_t rank) {
     bool wanted = false, worked = false;
     for (Slot& slot : slots_) {
       if (slot.job == nullptr) continue;
@@ -132,7 +137,7 @@ class CopyThreads {
       --slot.visitors;
     }
     if (!worked) std::this_thread::yield();
-    return wanted;
+    return worked ? Visit::Worked : wanted ? Visit::Idle : Visit::Unwanted;
   }
 
   std::atomic<std::size_t> limit_{1};

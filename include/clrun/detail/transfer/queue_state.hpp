@@ -62,7 +62,7 @@ class QueueState {
     try {
       finish();
     } catch (...) {
-      clFinish(commands.handle()());
+      commands.tryFinish();
     }
   }
 

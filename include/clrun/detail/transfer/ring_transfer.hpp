@@ -16,30 +16,45 @@ class RingTransfer {
   static constexpr std::size_t kChunkBytes = std::size_t{256} << 10;
   static constexpr std::size_t kRingChunks = 128;
 
-  RingTransfer(CopyDirection direction, const Copies& copies, char* ring)
-      : direction_(direction), chunks_(copies, kChunkBytes), ring_(ring) {}
+  // A copy whose `bounce` is its `host` is pinned, and passes the ring by. `places` is how many chunks the
+  // ring has.
+  RingTransfer(CopyDirection direction, const Copies& copies, char* ring, std::size_t places = kRingChunks)
+      : direction_(direction), chunks_(copies, kChunkBytes), ring_(ring), places_(places) {}
 
   std::size_t chunkCount() const { return chunks_.count(); }
 
   // False if no chunk is ready for it.
   bool copyOne() {
     const std::size_t ready =
-        std::min(chunks_.count(), landed_ + (direction_ == CopyDirection::ToDevice ? kRingChunks : 0));
+        std::min(chunks_.count(), landed_ + (direction_ == CopyDirection::ToDevice ? places_ : 0));
     std::size_t index = claimed_;
     do {
       if (index >= ready) return false;
     } while (!claimed_.compare_exchange_weak(index, index + 1));
     chunk(index).moveOnHost(direction_);
-    copiedIn_[index % kRingChunks] = index + 1;
+    copiedIn_[index % places_] = index + 1;
     return true;
   }
 
+  std::size_t landed() const { return landed_; }
+  bool isDone() { return countCopied() == chunks_.count() && landed_ == chunks_.count(); }
+  // Whether all that was sent has also been copied out.
+  bool isIdle() { return flying_ == 0 && countCopied() == sent_; }
+
   // Returns when the whole transfer is done.
   void lead(cl_command_queue queue) {
-    while (countCopied() < chunks_.count() || landed_ < chunks_.count()) {
-      if (flying_ < flights_.size() && (send(queue) || copyOne())) continue;
+    while (!isDone()) {
+      if (flying_ < flights_.size() && (send(queue, chunks_.count()) || copyOne())) continue;
       flying_ != 0 ? land() : std::this_thread::yield();
     }
+  }
+
+  // One turn of leading that never waits, with the first `allowed` chunks. Returns whether anything moved.
+  bool advance(cl_command_queue queue, std::size_t allowed) {
+    const bool lands = flying_ != 0 && hasEnded(flights_[oldest_ % flights_.size()].done);
+    if (lands) land();
+    countCopied();
+    return (flying_ < flights_.size() && send(queue, allowed)) || lands;
   }
 
  private:
@@ -50,23 +65,23 @@ class RingTransfer {
 
   Copy chunk(std::size_t index) const {
     Copy copy = chunks_[index];
-    copy.bounce = ring_ + index % kRingChunks * kChunkBytes;
+    if (copy.bounce == nullptr) copy.bounce = ring_ + index % places_ * kChunkBytes;
     return copy;
   }
 
   // How many chunks from the first on have been copied on the host.
   std::size_t countCopied() {
-    while (copiedIn_[copied_ % kRingChunks] == copied_ + 1) ++copied_;
+    while (copiedIn_[copied_ % places_] == copied_ + 1) ++copied_;
     return copied_;
   }
 
-  bool send(cl_command_queue queue) {
+  bool send(cl_command_queue queue, std::size_t allowed) {
     // Each command costs the link a pause, but the host's copying overlaps only with other commands.
-    const std::size_t longest = std::clamp<std::size_t>(chunks_.count() / 8, 4, kRingChunks / 4);
+    const std::size_t longest = std::clamp<std::size_t>(chunks_.count() / 8, 4, places_ / 4);
     const std::size_t ready =
-        std::min({chunks_.count(), copied_ + (direction_ == CopyDirection::ToHost ? kRingChunks : 0),
-                  sent_ + longest});
-    if (sent_ == ready) return false;
+        std::min({allowed, copied_ + (direction_ == CopyDirection::ToHost ? places_ : 0), sent_ + longest});
+    // While the link is busy, a short run can wait to grow.
+    if (sent_ >= ready || (flying_ > 1 && ready - sent_ < 4 && ready != allowed)) return false;
     Copy run = chunk(sent_);
     while (++sent_ < ready && run.extendWith(chunk(sent_))) {
     }
@@ -87,6 +102,7 @@ class RingTransfer {
   const CopyDirection direction_;
   const Chunks chunks_;
   char* const ring_;
+  const std::size_t places_;
   std::atomic<std::size_t> claimed_{0}, landed_{0};
   std::array<std::atomic<std::size_t>, kRingChunks>
       copiedIn_{};  // one past the last chunk done in each place

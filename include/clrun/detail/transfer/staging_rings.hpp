@@ -9,6 +9,16 @@
 
 namespace clrun::CLRUN_DETAIL {
 
+// A launch in pieces, with the parts of its arrays that each needs before it and fills.
+struct Pipeline {
+  struct Stop {
+    std::size_t uploads, downloads;  // how many chunks there are, up to and with this piece
+  };
+  Copies uploads, downloads;
+  std::vector<Stop> stops;
+  FunctionRef<cl::Event(std::size_t)> launch;
+};
+
 // Moves large arrays between pageable memory and a discrete GPU at close to the link's speed. Each transfer
 // in progress has a channel: a queue, and a ring of pinned memory.
 class StagingRings {
@@ -25,6 +35,34 @@ class StagingRings {
         [&] { return transfer.copyOne(); });
   }
 
+  // Keeps both directions of the link and the device busy at once. Each direction has half of the ring.
+  void overlap(const Pipeline& work) {
+    constexpr std::size_t kHalf = RingTransfer::kRingChunks / 2;
+    const Lease lease(*this);
+    Channel& channel = *lease.channel;
+    if (channel.returning() == nullptr) channel.returning = context_.createQueue();
+    RingTransfer up(CopyDirection::ToDevice, work.uploads, channel.ring.data(), kHalf);
+    RingTransfer down(CopyDirection::ToHost, work.downloads,
+                      channel.ring.data() + kHalf * RingTransfer::kChunkBytes, kHalf);
+    const auto copyOne = [&] { return down.copyOne() || up.copyOne(); };
+    const auto lead = [&] {
+      const std::size_t pieces = work.stops.size();
+      std::vector<cl::Event> kernels;
+      for (std::size_t finished = 0; finished < pieces || !down.isDone();) {
+        bool moved = up.advance(channel.queue(), up.chunkCount());
+        if (kernels.size() < pieces && up.landed() >= work.stops[kernels.size()].uploads)
+          kernels.push_back(work.launch(kernels.size())), moved = true;
+        const std::size_t allowed = finished == 0 ? 0 : work.stops[finished - 1].downloads;
+        moved = down.advance(channel.returning(), allowed) || moved;
+        const bool onlyKernelsAreLeft = !moved && kernels.size() == pieces && down.isIdle();
+        if (finished < kernels.size() && (onlyKernelsAreLeft || hasEnded(kernels[finished])))
+          waitFor(kernels[finished++]), moved = true;
+        if (!moved && !copyOne()) std::this_thread::yield();
+      }
+    };
+    threads_.run(up.chunkCount() + down.chunkCount(), lead, copyOne);
+  }
+
  private:
   // With the arena, this keeps a context's extra host memory under 128 MiB.
   static constexpr std::size_t kMaxChannels = 3;
@@ -32,7 +70,7 @@ class StagingRings {
   struct Channel {
     CLRUN_COLD Channel(ContextState& context, HostMemory& memory)
         : queue(context.createQueue()), ring(memory, RingTransfer::kRingChunks * RingTransfer::kChunkBytes) {}
-    cl::CommandQueue queue;
+    cl::CommandQueue queue, returning;  // the second is for a Pipeline's downloads
     FastMemory ring;
     bool taken = false;
   };
@@ -46,7 +84,9 @@ class StagingRings {
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
     ~Lease() {
-      if (std::uncaught_exceptions() != 0) clFinish(channel->queue());
+      for (const cl::CommandQueue* queue : {&channel->queue, &channel->returning}) {
+        if (std::uncaught_exceptions() != 0 && (*queue)() != nullptr) clFinish((*queue)());
+      }
       const std::lock_guard lock(owner.mutex_);
       channel->taken = false;
       owner.freed_.notify_one();

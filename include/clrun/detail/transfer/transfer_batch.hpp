@@ -9,13 +9,19 @@
 namespace clrun::CLRUN_DETAIL {
 
 // Inputs up to this size are copied at the call, so that the caller need not wait for the queue.
+inline std::size_t tune(const char* name, std::size_t value) {
+  environmentNumber(name, value);
+  return value;
+}
 constexpr std::size_t kSmallInputBytes = std::size_t{64} << 10;
 
-// One call's traffic between host and device. Each copy takes one of three routes:
+// One call's traffic between host and device. Each copy takes one of these routes:
 // - direct: the driver reads or writes the host's memory itself;
 // - bounced: the driver copies to or from the arena, and host threads do the rest;
 // - staged: StagingRings does it, in a gap of the queue.
-// Whatever happens, the device is done with the host's memory when this object is gone.
+// - overlapped: the same, piece by piece beside the kernel;
+// - across the bus: no copy by the driver, as the kernel works on pinned memory, the host's own or the
+// arena's. Whatever happens, the device is done with the host's memory when this object is gone.
 class TransferBatch {
  public:
   enum class Mode : std::uint8_t {
@@ -42,6 +48,38 @@ class TransferBatch {
     return inPlace_.emplace_back(pools_.pool.create(bytes, access | CL_MEM_USE_HOST_PTR, host))();
   }
 
+  // A buffer across the bus, for a `copy` that has none. Null if there is no room, or the array is too large
+  // to copy before the kernel starts.
+  cl_mem reach(Copy& copy, bool mayUseInPlace) {
+    busy_ = true;
+    const bool inPlace = mayUseInPlace && isPinned(copy);
+    if (inPlace) {
+      touchHost();
+      copy.bounce = copy.host;
+    } else if (copy.bytes >
+                   [] {
+                     static const auto v = tune("BUSMAX", 2 << 20);
+                     return v;
+                   }() ||
+               !takeBounce(copy)) {
+      return nullptr;
+    }
+    return inPlace_.emplace_back(pools_.hostMemory.bufferAt(
+        copy.bounce, inPlace ? copy.bytes : roundUp(copy.bytes, BounceArena::kAlignment)))();
+  }
+
+  bool isPinned(const Copy& copy) const { return pools_.hostMemory.find(copy.host).kind == HostKind::Pinned; }
+
+  // Returns when its downloads are done.
+  void overlap(const Pipeline& work) {
+    touchHost();
+    waitFor(queue_.commands.marker());
+    const std::uint64_t start = hostNanos();
+    pools_.rings.overlap(work);
+    addTimeSince(start, CopyDirection::ToDevice, work.uploads);
+    addTimeSince(start, CopyDirection::ToHost, work.downloads);
+  }
+
   // Says that enqueued work uses the caller's memory.
   void touchHost() { busy_ = mustWait_ = true; }
 
@@ -54,31 +92,37 @@ class TransferBatch {
     Copies& bounced = direction == CopyDirection::ToHost ? bouncedDownloads_ : bouncedUploads_;
     for (Copy copy : copies) {
       tallyOf(direction).add(copy.bytes);
-      route(copy, direct, bounced, staged);
+      copy.buffer == nullptr ? bounced.push_back(copy) : route(copy, direct, bounced, staged);
     }
     if (!direct.empty() || !staged.empty()) touchHost();
     if (!staged.empty()) stage(direction, staged, shared);
     if (direction == CopyDirection::ToDevice) moveOnHost(direction, bounced);
-    direct.insert(direct.end(), bounced.begin(), bounced.end());
+    for (const Copy& copy : bounced) {
+      if (copy.buffer != nullptr) direct.push_back(copy);
+    }
     for (const Copy& copy : direct) {
       // An event costs as much as a small copy, so only the call's very last command has one.
-      const bool last = direction == CopyDirection::ToHost && &copy == &direct.back();
+      const bool last = direction == CopyDirection::ToHost && &copy == &direct.back() && !waitsForQueue_;
       const bool byMapping = queue_.device.quirks.slowReadInPlace && isInPlace(copy.buffer);
       const auto enqueue = [&](cl_command_queue queue, cl_event* event) {
         return byMapping ? copy.refreshHost(queue, event) : copy.enqueue(direction, queue, event);
       };
-      queue_.submit("transfer an array", enqueue, {last ? &done_ : nullptr, &tallyOf(direction), copy.bytes});
+      queue_.submit("transfer an array", enqueue,
+                    {last ? &done_ : nullptr, &tallyOf(direction), copy.bytes, false, mode_ == Mode::Async});
     }
   }
 
   // Ends the call's commands. `last` is the event of the last one, where the caller has it.
   void seal(const cl::Event& last = {}) {
-    if (done_() == nullptr) done_ = last() != nullptr ? last : queue_.commands.marker();
+    if (done_() == nullptr && !waitsForQueue_) done_ = last() != nullptr ? last : queue_.commands.marker();
     if (mode_ != Mode::Blocking) queue_.commands.flush();
     if (order_) order_.unlock();
   }
 
   const cl::Event& done() const { return done_; }
+  // If so, its last command needs no event.
+  bool waitsForQueue() const { return waitsForQueue_; }
+  bool isBlocking() const { return mode_ == Mode::Blocking; }
   bool waits() const { return mode_ != Mode::Detached; }
 
   // Returns when the host's memory is up to date and free to reuse.
@@ -88,7 +132,7 @@ class TransferBatch {
       busy_ = false;
       return;
     }
-    const cl_int status = clWaitForEvents(1, &done_());
+    const cl_int status = waitsForQueue_ ? queue_.commands.tryFinish() : clWaitForEvents(1, &done_());
     busy_ = status != CL_SUCCESS;
     if (busy_) release();
     if (stagingFailure_) std::rethrow_exception(stagingFailure_);
@@ -117,24 +161,39 @@ class TransferBatch {
                        [&](const cl::Buffer& own) { return own() == buffer; });
   }
 
+  bool takeBounce(Copy& copy) {
+    if (mode_ == Mode::Detached) queue_.releaseParked();
+    copy.bounce = pools_.arena.take(copy.bytes);
+    if (copy.bounce != nullptr) borrowed_.bounces.push_back(copy.bounce);
+    return copy.bounce != nullptr;
+  }
+
+  void addTimeSince(std::uint64_t start, CopyDirection direction, const Copies& copies) {
+    Recorder& recorder = queue_.context.recorder;
+    if (recorder.timing() && !copies.empty())
+      recorder.addTime(tallyOf(direction), start, hostNanos() - start, totalBytes(copies));
+  }
+
   void route(Copy copy, Copies& direct, Copies& bounced, Copies& staged) {
     // One thread alone is slower than the driver's own path, except on small arrays.
     const bool hasHelpers = pools_.copyThreads.limit() > 1;
     const std::size_t maxBounced = hasHelpers ? BounceArena::kBytes / 4 : std::size_t{1} << 20;
-    const bool pageable =
-        queue_.device.discreteGpu() && pools_.hostMemory.find(copy.host).kind != HostKind::Pinned;
-    if (mode_ == Mode::Detached || (pageable && copy.bytes <= maxBounced))
-      copy.bounce = pools_.arena.take(copy.bytes);
-    if (copy.bounce != nullptr) {
-      borrowed_.bounces.push_back(copy.bounce);
+    const bool pageable = queue_.device.discreteGpu() && !isPinned(copy);
+    if ((mode_ == Mode::Detached || (pageable && copy.bytes <= maxBounced)) && takeBounce(copy)) {
       bounced.push_back(copy);
     } else {
       (pageable && hasHelpers && copy.bytes >= std::size_t{1} << 20 ? staged : direct).push_back(copy);
     }
   }
 
-  void moveOnHost(CopyDirection direction, const Copies& copies) {
+  void moveOnHost(CopyDirection direction, const Copies& all) {
     constexpr std::size_t kChunkBytes = std::size_t{16} << 10;
+    Copies copies;
+    for (const Copy& copy : all) {
+      if (copy.bounce != copy.host) copies.push_back(copy);
+    }
+    if (copies.empty()) return;
+    const std::uint64_t start = hostNanos();
     const Chunks chunks(copies, kChunkBytes);
     std::atomic<std::size_t> next{0};
     const auto step = [&] {
@@ -149,6 +208,8 @@ class TransferBatch {
     // Less than this is copied before a helper could join in.
     const std::size_t shares = totalBytes(copies) / kChunkBytes;
     pools_.copyThreads.run(shares < 4 ? 1 : shares, lead, step);
+    // Where the driver copies too, its own time is the one that counts.
+    if (copies[0].buffer == nullptr) addTimeSince(start, direction, copies);
   }
 
   void stage(CopyDirection direction, const Copies& copies, bool shared) {
@@ -175,9 +236,7 @@ class TransferBatch {
       pools_.pool.clear();
       pools_.rings.transfer(direction, copies);
     }
-    Recorder& recorder = queue_.context.recorder;
-    if (recorder.timing())
-      recorder.addTime(tallyOf(direction), start, hostNanos() - start, totalBytes(copies));
+    addTimeSince(start, direction, copies);
   }
 
   // This object may be gone as soon as `closed` is set.
@@ -203,6 +262,8 @@ class TransferBatch {
   QueueState& queue_;
   MemoryPools& pools_;
   const Mode mode_;
+  const bool waitsForQueue_ =
+      mode_ == Mode::Blocking && queue_.device.quirks.slowEvents && queue_.commands.isCallersAlone();
   bool busy_ = false;      // commands that use what was borrowed or the host's memory may be in the queue
   bool mustWait_ = false;  // some use the caller's own memory
   BorrowedMemory borrowed_;
