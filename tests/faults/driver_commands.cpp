@@ -23,7 +23,7 @@ struct Traffic {
   std::map<cl_command_queue, cl_event> gates;  // what each unflushed queue waits for
   std::list<Transfer> transfers;
   struct Hold {
-    cl_command_queue queue;
+    std::set<cl_command_queue> queues;
     std::vector<cl_event> behind;
   };
   std::map<cl_event, Hold> holds;  // the commands that wait for each open user event
@@ -81,7 +81,7 @@ cl_int enqueue(const char* name, const Command& command, Args... args) {
   if (command.event != nullptr) clRetainEvent(*command.event = made);
   const std::lock_guard lock(traffic().mutex);
   for (auto& [userEvent, hold] : traffic().holds) {
-    if (hold.queue == command.queue) REAL(clRetainEvent)(hold.behind.emplace_back(made));
+    if (hold.queues.count(command.queue) != 0) REAL(clRetainEvent)(hold.behind.emplace_back(made));
   }
   if (command.host != nullptr) {
     forgetEndedTransfers();
@@ -160,9 +160,12 @@ cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, WAITS) {
     REAL(clGetEventInfo)(*waits, CL_EVENT_COMMAND_TYPE, sizeof type, &type, nullptr);
     REAL(clGetEventInfo)(*waits, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
   }
-  if (type == CL_COMMAND_USER && state > CL_COMPLETE) {
+  if (state > CL_COMPLETE) {
     const std::lock_guard lock(traffic().mutex);
-    traffic().holds[*waits].queue = queue;
+    if (type == CL_COMMAND_USER) traffic().holds[*waits].queues.insert(queue);
+    for (auto& [userEvent, hold] : traffic().holds) {
+      if (std::count(hold.behind.begin(), hold.behind.end(), *waits) != 0) hold.queues.insert(queue);
+    }
   }
   return enqueue<decltype(clEnqueueBarrierWithWaitList)>(__func__, {queue, event}, count, waits);
 }

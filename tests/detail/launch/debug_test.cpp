@@ -190,4 +190,20 @@ TEST_CASE_METHOD(Debugged, "Debug mode catches a wrong proof") {
   CHECK(missingFrom(notes[0], {"'y' was not sent", "1 of its 4", "index 3"}) == kNothing);
 }
 
+TEST_CASE_METHOD(Debugged, "The checked copy tests only the bytes that are touched, at any depth") {
+  const clrun::Program program = context.compile(R"(
+    typedef struct { int count; int items[400]; } List;
+    int same(int i) { return i; }
+    kernel void k(global int* a, global int* b) {
+      global List* list = (global List*)a;
+      vstore2((int2){list->count, list->items[b[1]]}, 0, b);
+      b[0] += a[a[a[a[a[a[a[a[a[a[a[a[a[a[same(0)]]]]]]]]]]]]]];
+    })");
+  Ints b{0, 1};
+  program.kernel("k")(Range{1}, Ints{0, 5, 6}, b);
+  CHECK(b == Ints{0, 6});
+  CHECK_REFUSED(clrun::BoundsError, program.kernel("k")(Range{1}, Ints{0, 5, 6}, b), "index 7 of 3");
+  CHECK(notes.empty());
+}
+
 }  // namespace test

@@ -245,6 +245,20 @@ TEST_CASE("Structs are compared member by member") {
   } flag{};
   CHECK_NOTHROW(kernels.runKernel("step", one, bytes, out(bits)));
   CHECK_NOTHROW(kernels.runKernel("step", one, either, out(right)));
+  struct Nothing {};
+  struct Explicit {
+    Explicit() = default;
+    explicit Explicit(const Explicit&) = default;
+    float value;
+  };
+  struct Odd {
+    union {
+      Nothing none;
+      int n;
+    };
+    Explicit dt;
+  } odd{};
+  CHECK_NOTHROW(kernels.runKernel("step", one, right, out(odd)));
   CHECK_REFUSED(ArgumentError, kernels.runKernel("step", one, flag, out(right)), "a bool", "member 'n'");
 
   struct Plan {

@@ -140,4 +140,37 @@ TEST_CASE("A pointer punned through a union works on a misaligned array") {
   CHECK((v[0] == 1 && v[4096] == 2 && v[4097] == 1));
 }
 
+TEST_CASE("Corners of the language fool no proof") {
+  const char* const cases[][2] = {
+      {"", "int4 t = 0 && (((global int4*)y)[0] = (int4)(5));"},
+      {"struct __attribute__((packed)) Q; struct Q { char c; int v; };",
+       "if (sizeof(struct Q) != 8) y[i] = 5;"},
+      {"#define WHEN(c) if (__LINE__ > c)\n#line 1\n", "WHEN(\n3\n\n) y[i] = 5;"},
+      {"#define J(a, b) a##b\n#define CAT(a, b) J(a, b)\nvoid at8(global int* p) { *p = 5; }\n",
+       "CAT(at, CHAR_BIT)(y + i);"},
+      {"enum { A = __COUNTER__ };\n#if __COUNTER__ == 1\n#define V 5\n#endif\n", "y[i] = V;"},
+      {"#define W 5\n_Pragma(\"push_macro(\\\"W\\\")\")\n#undef "
+       "W\n_Pragma(\"pop_macro(\\\"W\\\")\")\n#ifndef W\n#define W 0\n#endif\n",
+       "y[i] = W;"}};
+  for (const auto& [head, body] : cases) {
+    CAPTURE(head, body);
+    const auto kernels = Interface::fromSource(
+        std::string(head) + "\nkernel void k(global int* y) { int i = get_global_id(0); " + body + " }",
+        BuildOptions{}.flag("-w"));
+    Ints y(4), blind(4);
+    kernels.runKernel("k", Range{4}, y);
+    kernels.runKernel("k", Range{4}, inout(blind));
+    CHECK(kernels.kernel("k").signature()[0].mayWrite);
+    CHECK(y == blind);
+  }
+}
+
+TEST_CASE("A program whose macros cannot be followed is still never cut up") {
+  const auto kernels = Interface::fromSource(
+      "#define LID get_local_id\n#define P(x) _Pragma(#x)\n"
+      "kernel void k(global int* y) { P(push_macro(\"LID\")) y[get_global_id(0)] = LID(0); }");
+  CHECK(has(kernels.kernel("k").signature()[0].reason, "_Pragma"));
+  CHECK_REFUSED(RangeError, kernels.runKernel("k", Range{6}.block(4), Ints(6)), "does not divide");
+}
+
 }  // namespace test

@@ -97,18 +97,19 @@ struct MemberList {
 // Converts to anything but a struct or an array, so that braces are elided all the way down to the scalars.
 // Each gets a first byte of 1, which shows where it lies.
 struct AnyMember {
-  template <class T,
-            std::enable_if_t<std::is_trivially_copy_constructible_v<T> && !std::is_aggregate_v<T>, int> = 0>
+  template <class T, std::enable_if_t<std::is_trivially_copy_constructible_v<T> &&
+                                          std::is_convertible_v<const T&, T> && !std::is_aggregate_v<T>,
+                                      int> = 0>
   operator T() const {
     if (list != nullptr) list->members[list->count++] = elementOf<T>();
     alignas(T) unsigned char bytes[sizeof(T)] = {
         1};  // NOLINT(bugprone-sizeof-expression): T may be a pointer
     return *std::launder(reinterpret_cast<const T*>(bytes));
   }
-  // An anonymous one cannot be copied.
-  template <class T, std::enable_if_t<std::is_union_v<T> && std::is_aggregate_v<T> && std::is_trivial_v<T> &&
-                                          (sizeof(T) > 1),
-                                      long> = 0>
+  // An anonymous one cannot be copied, so it is made by its first member.
+  template <class T, class Self = AnyMember,
+            std::enable_if_t<std::is_union_v<T> && std::is_aggregate_v<T>, long> = 0,
+            class = decltype(T{std::declval<Self>()})>
   operator T() const {
     if (list != nullptr) list->members[list->count++] = elementOf<T>();
     return T{AnyMember{nullptr}};

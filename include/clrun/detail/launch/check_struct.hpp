@@ -69,12 +69,13 @@ CLRUN_COLD inline bool agree(const Member& given, const std::vector<Member>& hos
 CLRUN_COLD inline std::vector<Member> deviceMembers(const LaunchPlan& plan, std::size_t index) {
   const KernelType& type = plan.kernel.signature[index].internal;
   if (type.element.base == Scalar::Struct) return plan.kernel.facts.parameters[index].members;
+  // The last of four lanes often pads three coordinates, or carries an integer.
   std::vector<Member> lanes;
   const std::size_t size = sizeOf(type.element.base),
                     count = type.isVector3 ? 3 : std::min(type.size() / size, MemberList::kMost);
   for (std::size_t i = 0; i < count; ++i)
-    lanes.push_back(
-        {count <= 4 ? std::string(1, "xyzw"[i]) : cat({"s", i}), type.element.base, 1, i * size, true});
+    lanes.push_back({count <= 4 ? std::string(1, "xyzw"[i]) : cat({"s", i}), type.element.base, 1, i * size,
+                     i != 3 || count != 4});
   return lanes;
 }
 

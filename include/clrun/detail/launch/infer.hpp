@@ -67,7 +67,7 @@ inline void checkIndexing(const LaunchPlan& plan, std::size_t output, std::size_
   const KernelFacts& facts = plan.kernel.facts;
   constexpr Sources kTelling = ~(kFromArguments | kFromCounter | kFromFloats);
   const std::size_t block = plan.range.block[0] != 0 ? plan.range.block[0] : plan.kernel.requiredBlock[0];
-  if ((facts.parameters[output].writtenFrom & kTelling) == kFromGroupId && block != 1)
+  if ((facts.parameters[output].writtenFrom & ~kFromArguments) == kFromGroupId && block != 1)
     refuseToGuess(plan, {plan.label(output), " has an element for each group, not for each item"});
   for (std::size_t i = 0;
        (facts.parameters[output].indexedFrom & kTelling) == kFromData && i < plan.args.size; ++i) {

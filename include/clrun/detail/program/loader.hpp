@@ -123,7 +123,8 @@ class ProgramLoader {
       if (lostArgInfo) compiled = compileText(*context_, program.source.text(), flags_);
       if (!compiled.ok() && !asks && askConditions(*context_, program, flags_, text_->answers)) continue;
       accept(compiled, program.source);
-      if (haveFacts) return;
+      if (haveFacts && entry_.answers == text_->answers) return;
+      entry_ = {{}, {}, {}, {}, entry_.log, {}};
       entry_.signatures = readSignatures(program_, device_);
       if (lostArgInfo) recoverSignatures(program.source);
       entry_.lookups = text_->files.lookups();

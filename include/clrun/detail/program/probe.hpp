@@ -108,7 +108,7 @@ class TypeProbe {
       for (const Entity* member = type.record->members; member != nullptr; member = member->next) {
         const bool named = member->name != nullptr;
         listMembers(*member->type, named ? cat({path, path.empty() ? "" : ".", member->name->text()}) : path,
-                    member->isUsed, members);
+                    member->isUsed || (named && member->name->symbol->isUnparsedMember), members);
       }
     }
   }

@@ -25,6 +25,7 @@ struct MemoryAccess {
   TermId reached = Terms::kFalse;
   TermId used = Terms::kFalse;   // of a read
   const char* escape = nullptr;  // what became of a pointer that is no longer followed
+  std::size_t within = 0;        // where it starts in the element at `node`
   bool repeats = false;          // in a loop
 };
 

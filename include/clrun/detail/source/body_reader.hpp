@@ -67,6 +67,7 @@ class BodyReader {
     Value address;
     std::size_t bytes = 0, alignment = 0;
     bool isWhole = true;
+    std::size_t within = 0;  // where it starts in the element at `node`
   };
 
   struct Frame {
@@ -149,6 +150,7 @@ class BodyReader {
     const TermId bytes = isKnown ? terms.constant(static_cast<std::int64_t>(offset))
                                  : terms.unknown(terms[place.address.term].sources);
     place.address.term = terms.make(Op::Add, Scalar::Long, place.address.term, bytes);
+    place.within += isKnown ? offset : 0;
     return place;
   }
 
@@ -161,14 +163,14 @@ class BodyReader {
     } else if (node.kind == Kind::Member) {
       const std::size_t bytes = place.bytes;
       place = shifted(locate(*node.a), node.entity->place, sizeOf(*node.a->type) != 0);
-      place.bytes = bytes;
+      place.bytes = sizeOf(*node.a->type) != 0 ? bytes : 0;
     } else if (node.kind == Kind::Lanes) {
       const std::size_t bytes = place.bytes;
       place = locate(*node.a);
       run(node.b);
       const bool isOne = node.value.isPoint() && place.isWhole && place.variable == kInMemory;
-      if (isOne)
-        place = shifted(place, static_cast<std::size_t>(node.value.low) * bytes, true), place.bytes = bytes;
+      if (isOne) place = shifted(place, static_cast<std::size_t>(node.value.low) * bytes, true);
+      place.bytes = isOne ? bytes : 0;
       place.isWhole = isOne;
     } else if (node.kind == Kind::Variable && !node.entity->inMemory) {
       place.variable = frame_.firstVariable + node.entity->place;
@@ -187,8 +189,8 @@ class BodyReader {
       return place.isWhole ? variables_[place.variable].value : blurred(variables_[place.variable].value);
     if (type.kind == Type::Kind::Array) return place.address;
     const Origins origins = place.address.origins;
-    const Reads read = log.add(
-        {place.node, origins, place.address.term, place.bytes, place.alignment, false, false, reached_});
+    const Reads read = log.add({place.node, origins, place.address.term, place.bytes, place.alignment, false,
+                                false, reached_, Terms::kFalse, nullptr, place.within});
     const bool isData = (origins & kOtherMemory) == 0 && place.node->type->space != Space::Local;
     return {terms.unknown(isData ? kFromData : kFromUnclear), type.isAddress() ? originsOfUnknown(type) : 0,
             log.join(read, place.address.reads)};
@@ -206,7 +208,7 @@ class BodyReader {
     escape(value, node, "is stored in memory");
     const Value& address = place.address;
     log.add({place.node, address.origins, address.term, place.bytes, place.alignment, true,
-             fills && place.isWhole, reached_});
+             fills && place.isWhole, reached_, Terms::kFalse, nullptr, place.within});
     if ((address.origins & kOtherMemory) == 0 && place.node->type->space != Space::Local)
       deliver(log.join(value.reads, address.reads));
   }
@@ -307,7 +309,9 @@ class BodyReader {
     const Value left = run(node.a);
     const bool isAnd = node.op == Op::And;
     const TermId first = truth(left, *node.a), goesOn = isAnd ? first : terms.negation(first);
-    const Value right = branch(goesOn, left.reads, node.b, nullptr)[0];
+    // With a vector on either side, both sides run.
+    const Value right = branch(node.type->isScalar() ? goesOn : terms.either(goesOn, terms.unknown()),
+                               left.reads, node.b, nullptr)[0];
     const TermId second = truth(right, *node.b);
     // The left side matters only where the right one does not settle the outcome.
     const Reads reads = log.join(
@@ -642,8 +646,11 @@ class BodyReader {
       case Kind::If: {
         value = run(node.a);
         const TermId condition = truth(value, *node.a);
+        const std::size_t mark = trail_.size();
         const std::array<Value, 2> sides = branch(condition, value.reads, node.b, node.c);
         if (node.kind == Kind::If) break;
+        if (!node.a->type->isScalar() && trail_.size() != mark)
+          vocabulary_.giveUp(*node.first, {"both sides of this ?: may run"});
         const Value chosen = merged(condition, sides[0], sides[1]);
         return {chosen.term, chosen.origins, log.join(chosen.reads, value.reads)};
       }

@@ -8,7 +8,7 @@
 
 namespace clrun::CLRUN_DETAIL {
 
-constexpr std::size_t kScratchBytes = 1024;  // larger elements go unchecked
+constexpr std::size_t kScratchBytes = 1024;  // a larger access is only noted
 
 struct CheckedArray {
   std::uint64_t bytes;  // all ones if it is not to be checked
@@ -40,9 +40,11 @@ class CheckedCopyWriter {
     // The copy would have variables of its own, and a kernel that is called, other arrays.
     if (body.usesState || body.callsKernel)
       throw NotUnderstood{"it calls a kernel, or uses a variable of the program"};
+    passArrays(*kernel);
+    calls_ = after_;
+    after_ = before_;
     addChecks(body.log.accesses);
     if (copy_.sites.empty()) return {};
-    passArrays(*kernel);
 
     copy_.text = prelude();
     auto pragma = program_.pragmas.begin();
@@ -50,13 +52,16 @@ class CheckedCopyWriter {
       const bool isOtherKernel =
           &part != kernel && std::any_of(part.first, part.body,
                                          [](const Token& token) { return token.isIn(" kernel __kernel "); });
-      for (const Token* token = part.first; token != part.end && !isOtherKernel; ++token) {
+      for (const Token* token = part.first; token != part.end; ++token) {
         const std::size_t at = indexOf(token);
-        for (; pragma != program_.pragmas.end() && pragma->before <= at; ++pragma)
-          append(copy_.text, {"\n#pragma ", pragma->text, "\n"});
-        append(copy_.text,
-               {before_[at], replaced_[at] != '\0' ? std::string_view(&replaced_[at], 1) : token->text(),
-                after_[at], token->is(";") ? "\n" : " "});
+        for (; pragma != program_.pragmas.end() && pragma->before <= at; ++pragma) {
+          if (!isOtherKernel || token == part.first) append(copy_.text, {"\n#pragma ", pragma->text, "\n"});
+        }
+        const std::string text = replaced_[at] != '\0'   ? std::string(1, replaced_[at])
+                                 : token->is("__LINE__") ? cat({token->line})
+                                                         : std::string(token->text());
+        if (!isOtherKernel)
+          append(copy_.text, {before_[at], text, calls_[at], after_[at], token->is(";") ? "\n" : " "});
       }
     }
     return std::move(copy_);
@@ -91,25 +96,37 @@ class CheckedCopyWriter {
         return;
       isConstant = signature_[i].addressSpace == AddressSpace::Constant;
     }
-    const std::string site =
-        cat({"(", access.origins, "UL, ", copy_.sites.size(), ", ", access.isWrite ? 0 : 2, ", ",
-             isConstant ? "clrun_zeros" : "clrun_arrays->log", ", "});
     const VectorAccess vector =
         node.kind == Node::Kind::Call ? vectorAccessOf(node.name->text()) : VectorAccess{};
+    const bool isArrow = node.kind != Node::Kind::Call && node.end[-1].is("->");
+    if (node.kind == Node::Kind::Call && vector.lanes == 0 && !isAtomic(node.name->text())) return;
+    const Node* pointer = node.kind == Node::Kind::Call || isArrow ? node.a : &node;
+    while (vector.lanes != 0 && pointer->next != nullptr) pointer = pointer->next;
+    // The type comes from the expression as it was written, or nested checks would multiply.
+    const std::string site = cat({"(__typeof__(&", pointer == &node ? "(" : "*(", plainly(*pointer), ")), ",
+                                  access.origins, "UL, ", copy_.sites.size(), ", ", access.isWrite ? 0 : 2,
+                                  ", ", isConstant ? "clrun_zeros" : "clrun_arrays->log", ", ", access.within,
+                                  ", ", std::max<std::size_t>(access.bytes, 1), ", "});
     if (vector.lanes != 0) {
-      // "vload4(i, p)" becomes "CLRUN_LOAD(..., vload4, i, p)".
+      // "vload4(i, p)" becomes "CLRUN_LOAD(..., vload4, (i), (p))".
       before_[indexOf(node.name)] +=
-          cat({vector.isStore ? "CLRUN_STORE" : "CLRUN_LOAD", site, vector.lanes, ", ", vector.stride, ", "});
+          cat({vector.isStore ? "CLRUN_STORE" : "CLRUN_LOAD", site, vector.stride, ", "});
       replaced_[indexOf(node.name + 1)] = ',';
-    } else if (node.kind == Node::Kind::Call) {
-      if (!isAtomic(node.name->text())) return;
-      wrap(*node.a, "CLRUN_THROUGH" + site);
+      for (const Node* argument = node.a; argument != nullptr; argument = argument->next)
+        wrap(*argument, "(");
     } else {
-      const bool isArrow = node.end[-1].is("->");
-      wrap(isArrow ? *node.a : node, (isArrow ? "CLRUN_THROUGH" : "CLRUN_AT") + site);
+      wrap(*pointer, (pointer == &node ? "CLRUN_AT" : "CLRUN_CHECK") + site);
     }
     copy_.sites.push_back(
         cat({program_.vocabulary.position(*node.first), ": ", spell(node.first, node.end)}));
+  }
+
+  // For an operand that is not evaluated.
+  CLRUN_COLD std::string plainly(const Node& node) const {
+    std::string text;
+    for (const Token* token = node.first; token != node.end; ++token)
+      append(text, {token->text(), " ", calls_[indexOf(token)]});
+    return text;
   }
 
   CLRUN_COLD void wrap(const Node& node, const std::string& opening) {
@@ -152,34 +169,37 @@ typedef struct { ulong bytes; uint farthest[4], site[4]; } clrun_array_t;
 typedef struct { uchar scratch[CLRUN_SCRATCH]; clrun_array_t of[CLRUN_COUNT]; } clrun_log_t;
 typedef struct { __global clrun_log_t* log; size_t start[CLRUN_COUNT]; } clrun_arrays_t;
 __constant uchar clrun_zeros[CLRUN_SCRATCH] __attribute__((aligned(128))) = {0};
-size_t clrun_check(const clrun_arrays_t* arrays, ulong origins, uint site, int kind, size_t scratch, size_t at, size_t bytes) {
+size_t clrun_check(const clrun_arrays_t* arrays, ulong origins, uint site, int kind, size_t scratch, size_t within, size_t bytes, size_t element) {
   ulong nearest = ~0UL;
-  int blamed = 0, before = 0;
+  __global uint* slot = 0;
   for (int i = 0; i < CLRUN_COUNT && i < 62; ++i) {
     if ((origins >> i & 1) == 0) continue;
-    const ulong size = arrays->log->of[i].bytes;
-    const long offset = (ptrdiff_t)(at - arrays->start[i]);
-    if (size == ~0UL || bytes > CLRUN_SCRATCH || (offset >= 0 && offset + bytes <= size)) return at;
-    const ulong distance = offset < 0 ? -offset : offset + bytes - size;
-    if (distance < nearest) nearest = distance, blamed = i, before = offset < 0;
+    __global clrun_array_t* array = arrays->log->of + i;
+    const long offset = (ptrdiff_t)(element + within - arrays->start[i]);
+    if (array->bytes == ~0UL || (offset >= 0 && offset + bytes <= array->bytes)) return element;
+    if (offset < 0 && (ulong)-offset < nearest) {
+      nearest = -offset;
+      slot = array->farthest + kind + 1;
+    } else if (offset >= 0 && offset + bytes - array->bytes < nearest) {
+      nearest = offset + bytes - array->bytes;
+      slot = array->farthest + kind;
+    }
   }
-  __global clrun_array_t* array = &arrays->log->of[blamed];
   const uint distance = nearest > 0xFFFFFFFF ? 0xFFFFFFFF : nearest;
-  if (atomic_max(&array->farthest[kind + before], distance) < distance) atomic_xchg(&array->site[kind + before], site);
-  return scratch;
+  if (atomic_max(slot, distance) < distance) atomic_xchg(slot + 4, site);
+  return bytes + 128 > CLRUN_SCRATCH ? element : scratch - within / 128 * 128;
 }
-#define CLRUN_CHECK(o, s, k, x, p, n) ((__typeof__(&*(p)))clrun_check(clrun_arrays, o, s, k, (size_t)(x), (size_t)(p), n * sizeof(*(p))))
-#define CLRUN_THROUGH(o, s, k, x, p) CLRUN_CHECK(o, s, k, x, p, 1)
-#define CLRUN_AT(o, s, k, x, e) (*CLRUN_CHECK(o, s, k, x, &e, 1))
-#define CLRUN_LOAD(o, s, k, x, n, stride, f, i, p) f(0, CLRUN_CHECK(o, s, k, x, (p) + (size_t)(i) * stride, n))
-#define CLRUN_STORE(o, s, k, x, n, stride, f, v, i, p) f(v, 0, CLRUN_CHECK(o, s, k, x, (p) + (size_t)(i) * stride, n))
+#define CLRUN_CHECK(T, o, s, k, x, w, n, p) ((T)clrun_check(clrun_arrays, o, s, k, (size_t)(x), w, n, (size_t)(p)))
+#define CLRUN_AT(T, o, s, k, x, w, n, e) (*CLRUN_CHECK(T, o, s, k, x, w, n, &e))
+#define CLRUN_LOAD(T, o, s, k, x, w, n, stride, f, i, p) f(0, CLRUN_CHECK(T, o, s, k, x, w, n, p + (size_t)i * stride))
+#define CLRUN_STORE(T, o, s, k, x, w, n, stride, f, v, i, p) f(v, 0, CLRUN_CHECK(T, o, s, k, x, w, n, p + (size_t)i * stride))
 )"});
   }
 
   Preprocessed& program_;
   const Outline& outline_;
   const Signature& signature_;
-  std::vector<std::string> before_, after_;  // each token
+  std::vector<std::string> before_, calls_, after_;  // each token; `calls_` passes the arrays on
   std::string replaced_ = std::string(before_.size(), '\0');
   CheckedCopy copy_;
 };

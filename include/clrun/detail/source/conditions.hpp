@@ -22,19 +22,6 @@ struct Condition {
   bool isDoubtful = false;  // worth a question before the build
 };
 
-// Whether a driver may well define this name. A wrong "no" costs only a failed build.
-CLRUN_COLD inline bool mayBeDrivers(std::string_view name) {
-  if (isOneOf(name, " __cplusplus __CUDACC__ __CUDA_ARCH__ __HIPCC__ _MSC_VER _WIN32 ")) return false;
-  const std::string_view stem = name.substr(0, name.find_last_not_of('_') + 1);
-  const std::string_view prefix = name.substr(0, name.find('_')), suffix = stem.substr(stem.rfind('_') + 1);
-  if (isOneOf(suffix, " H HPP CL CLH INCLUDED ")) return false;
-  return prefix.empty() ||
-         isOneOf(prefix,
-                 " cl CL CLK M FLT DBL HALF FP POCL LLVM CLANG NULL NAN INFINITY MAXFLOAT HUGE true false "
-                 "inline ") ||
-         isOneOf(prefix, " CHAR SCHAR UCHAR SHRT USHRT INT UINT LONG ULONG ");
-}
-
 class ConditionReader {
  public:
   // Takes the tokens between the parentheses, and whether it was __has_include_next.
@@ -51,7 +38,7 @@ class ConditionReader {
     vocabulary_.tokenize(text, at, tokens);
     Interval value;
     try {
-      macros_.expand(tokens, expanded, true);
+      macros_.expand(tokens, expanded, MacroExpander::Condition);
       tokens = numbersFor(expanded, condition, hasInclude);
       tokens.push_back({vocabulary_.symbol(";"), at.line, at.file});
       value = Parser(vocabulary_, {}, true).constant(tokens.data(), &tokens.back());

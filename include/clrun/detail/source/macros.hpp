@@ -8,6 +8,19 @@
 
 namespace clrun::CLRUN_DETAIL {
 
+// Whether a driver may well define this name. A wrong "no" costs only a failed build.
+CLRUN_COLD inline bool mayBeDrivers(std::string_view name) {
+  if (isOneOf(name, " __cplusplus __CUDACC__ __CUDA_ARCH__ __HIPCC__ _MSC_VER _WIN32 ")) return false;
+  const std::string_view stem = name.substr(0, name.find_last_not_of('_') + 1);
+  const std::string_view prefix = name.substr(0, name.find('_')), suffix = stem.substr(stem.rfind('_') + 1);
+  if (isOneOf(suffix, " H HPP CL CLH INCLUDED ")) return false;
+  return prefix.empty() ||
+         isOneOf(prefix,
+                 " cl CL CLK M FLT DBL HALF FP POCL LLVM CLANG NULL NAN INFINITY MAXFLOAT HUGE true false "
+                 "inline ") ||
+         isOneOf(prefix, " CHAR SCHAR UCHAR SHRT USHRT INT UINT LONG ULONG ");
+}
+
 struct Macro {
   Tokens parameters, body;
   bool takesArguments = false, isVariadic = false;
@@ -34,10 +47,13 @@ class MacroExpander {
     tokens[0].symbol->isSettled = true;
   }
 
-  // Adds to `out`. In a condition, the operands of `defined` and `__has_include` stay as they are.
-  CLRUN_COLD void expand(const Tokens& input, Tokens& out, bool inCondition = false) {
+  // In a Condition, the operands of `defined` and `__has_include` stay as they are.
+  enum Purpose { Code, Condition, Directive };
+
+  // Adds to `out`.
+  CLRUN_COLD void expand(const Tokens& input, Tokens& out, Purpose purpose) {
     ++run_;
-    inCondition_ = inCondition;
+    purpose_ = purpose;
     rescan(input, out);
   }
 
@@ -70,7 +86,7 @@ class MacroExpander {
   }
 
   CLRUN_COLD void spend(std::size_t tokens, const Token& at) {
-    if ((spent_ += tokens) > kMaxExpansion)
+    if ((spent_[purpose_] += tokens) > kMaxExpansion)
       vocabulary_.giveUp(at, {"macros expand to more than the limit of ", kMaxExpansion, " tokens"});
   }
 
@@ -80,11 +96,13 @@ class MacroExpander {
     for (Token token; pop(pending, token);) {
       const Macro* macro = token.symbol->macro;
       if (macro == nullptr || token.state == kFinal || (macro->takesArguments && !opensNext(pending))) {
-        if (token.is("__LINE__")) token.symbol = vocabulary_.symbol(cat({token.line}));
-        if (token.isIn(" __COUNTER__ __VA_OPT__ "))
-          vocabulary_.giveUp(token, {token.text(), " is not followed"});
+        // Compilers differ on the line of a call that spans several, so code gets a number only to paste it.
+        if (token.is("__LINE__") && (depth_ != 0 || purpose_ != Code))
+          token.symbol = vocabulary_.symbol(cat({token.line}));
+        if (token.is("__COUNTER__")) token.symbol = vocabulary_.symbol(cat({counter_++}));
+        if (token.is("__VA_OPT__")) vocabulary_.giveUp(token, {"__VA_OPT__ is not followed"});
         out.push_back(token);
-        if (inCondition_) keepOperand(token, pending, out);
+        if (purpose_ == Condition) keepOperand(token, pending, out);
         continue;
       }
       const Tokens result =
@@ -136,6 +154,8 @@ class MacroExpander {
     const Nesting nesting(depth_, vocabulary_, name);
     const Tokens& body = macro.body;
     Tokens out;
+    // Each argument is expanded once, however often it is used.
+    std::vector<Tokens> expanded(arguments.size());
     bool pasting = false, leftIsEmpty = false;
     for (std::size_t at = 0; at < body.size(); ++at) {
       if (body[at].is("##")) {
@@ -155,7 +175,8 @@ class MacroExpander {
         for (const Token& token : arguments[parameter]) out.push_back(token);
       } else {
         spend(arguments[parameter].size(), name);
-        rescan(arguments[parameter], out);
+        if (expanded[parameter].empty()) rescan(arguments[parameter], expanded[parameter]);
+        for (const Token& token : expanded[parameter]) out.push_back(token);
       }
       spend(out.size() - start + 1, name);
       const bool isEmpty = out.size() == start;
@@ -176,7 +197,13 @@ class MacroExpander {
   CLRUN_COLD void paste(Tokens& tokens, std::size_t right) {
     Token& left = tokens[right - 1];
     spend(left.text().size() + tokens[right].text().size(), left);
+    bool mayDiffer = false;
+    for (const Symbol* part : {left.symbol, tokens[right].symbol})
+      mayDiffer =
+          mayDiffer || part->mayDiffer || (part->isName && !part->isSettled && mayBeDrivers(part->text));
     left.symbol = vocabulary_.symbol(cat({left.text(), tokens[right].text()}));
+    left.symbol->mayDiffer = left.symbol->mayDiffer || (mayDiffer && !startsWith(left.text(), "convert_") &&
+                                                        !startsWith(left.text(), "atom"));
     left.state = 0;
     tokens.erase(tokens.begin() + static_cast<std::ptrdiff_t>(right));
   }
@@ -191,8 +218,8 @@ class MacroExpander {
 
   Vocabulary& vocabulary_;
   std::forward_list<Macro> macros_;
-  std::size_t run_ = 0, depth_ = 0, spent_ = 0;
-  bool inCondition_ = false;
+  std::size_t run_ = 0, depth_ = 0, counter_ = 0, spent_[3] = {};
+  Purpose purpose_ = Code;
 };
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -20,10 +20,18 @@ class Outline {
   CLRUN_COLD Outline(Preprocessed& program, Dialect dialect)
       : parser(program.vocabulary, dialect), vocabulary_(program.vocabulary) {
     for (const Pragma& pragma : program.pragmas)
-      parser.layoutsAreNatural = parser.layoutsAreNatural && !startsWith(pragma.text, "pack");
+      parser.layoutsAreNatural =
+          parser.layoutsAreNatural &&
+          (startsWith(pragma.text, "OPENCL") || contains(pragma.text, "fp") || contains(pragma.text, "FP_"));
     const Token *at = program.tokens.data(), *end = &program.tokens.back();
-    if (!program.unreadable.empty())
-      parts.push_back({at, at, std::exchange(at, end), nullptr, program.unreadable, true});
+    if (!program.unreadable.empty()) {
+      // Macros were not expanded, so any name may be called from anywhere.
+      for (everywhere_ = kUnreadable; at != end; ++at) {
+        if (at->symbol->isName)
+          everywhere_ |= usesOfCall(at->text(), asksForX(at, end) || !asksAboutGrid(at->text()));
+      }
+      parts.push_back({end, end, end, nullptr, program.unreadable, true});
+    }
     for (std::size_t namespaces = 0; at != end;) {
       const Token* brace = at;
       while (brace != end && !brace->isIn(" { ; ( = ")) ++brace;
@@ -78,25 +86,36 @@ class Outline {
     // The driver says which kernels have local memory of their own.
     const Uses shared = drain(pending, visitName) & ~kLocalMemory;
     visitName(kernel);
-    return shared | drain(pending, visitName) | kKnowsItem | kOtherEffects;
+    return everywhere_ | shared | drain(pending, visitName) | kKnowsItem | kOtherEffects;
   }
 
  private:
+  CLRUN_COLD static bool asksForX(const Token* name, const Token* end) {
+    return end - name > 3 && name[2].isIn(" 0 0u 0U ") && name[3].is(")");
+  }
+
+  CLRUN_COLD static void noteMembers(const Part& part) {
+    for (const Token* token = part.first; token != part.end; ++token) {
+      if (token->isIn(" . -> ")) token[1].symbol->isUnparsedMember = true;
+    }
+  }
+
   CLRUN_COLD Uses drain(std::vector<std::size_t>& pending, FunctionRef<void(const Symbol*)> visitName) const {
     Uses uses = 0;
     while (!pending.empty()) {
       const Part& part = parts[pending.back()];
       pending.pop_back();
       for (const Token* token = part.first; token != part.end; ++token) {
-        if (token->isIn(" ## asm __asm __asm__ ")) uses |= kUnreadable;
+        if (token->isIn(" asm __asm __asm__ ") ||
+            (token->symbol->mayDiffer && token[1].is("(") && definitionOf(token->symbol) == nullptr))
+          uses |= kUnreadable;
         if (token->isIn(" local __local ")) uses |= kSeesGroups | kLocalMemory;
         // A name that is not called is a variable, whatever function shares it.
         const bool isCalled =
             token[1].is("(") || (token[1].is(")") && token + 1 != part.end && token[2].is("("));
         if (!token->symbol->isName || (!isCalled && !token[1].isIn(" < > , "))) continue;
         visitName(token->symbol);
-        const bool asksForX = part.end - token > 3 && token[2].isIn(" 0 0u 0U ") && token[3].is(")");
-        if (isCalled) uses |= usesOfCall(token->text(), asksForX);
+        if (isCalled) uses |= usesOfCall(token->text(), asksForX(token, part.end));
       }
     }
     return uses;
@@ -123,6 +142,7 @@ class Outline {
     try {
       part.function = parser.topLevel(part.first, part.end);
       if (part.function != nullptr) definitions_.emplace(part.function->name->symbol, parts.size() - 1);
+      if (part.function != nullptr && !part.function->problem.empty()) noteMembers(part);
     } catch (const NotUnderstood& failure) {
       distrust(part, failure.reason);
     }
@@ -130,6 +150,7 @@ class Outline {
 
   CLRUN_COLD void distrust(Part& part, const std::string& why) {
     part.problem = why;
+    noteMembers(part);
     bool isNamed = false, isHidden = false, hasCode = false;
     int parentheses = 0, braces = 0;
     for (const Token* token = part.first; token != part.end; ++token) {
@@ -157,6 +178,7 @@ class Outline {
   }
 
   Vocabulary& vocabulary_;
+  Uses everywhere_ = 0;
   std::multimap<const Symbol*, std::size_t> definitions_;  // of functions, in `parts`
 };
 

@@ -221,9 +221,11 @@ class Parser {
   CLRUN_COLD const Type* record() {
     const Nesting nesting(depth_, vocabulary_, *at_);
     const bool isUnion = next()->is("union");
-    bool isNatural = !attributes() && layoutsAreNatural;
+    const bool hasAttributes = attributes();
     const Token* tag = peek("{") ? nullptr : identifier();
     const Entity* known = tag != nullptr ? tag->symbol->tag : nullptr;
+    if (known != nullptr && known->type->record != nullptr && hasAttributes)
+      known->type->record->hasAttributes = true;
     if (known != nullptr && !peek("{")) return known->type;
     const bool completes = known != nullptr && function_ == nullptr && known->type->record != nullptr;
     const Type* type =
@@ -233,10 +235,12 @@ class Parser {
                       pool_.type({Type::Kind::Record, Scalar::Struct, 1, 0, 0, nullptr, pool_.record()}),
                       true)
                   ->type;
+    const bool isNatural =
+        !(type->record->hasAttributes = type->record->hasAttributes || hasAttributes) && layoutsAreNatural;
     if (!accept("{")) return type;
 
     // Until it is read to its end, it is complete but has no known members.
-    *type->record = {nullptr, 0, 0, isUnion, true, false};
+    *type->record = {nullptr, 0, 0, isUnion, true, false, !isNatural};
     Entity* members = nullptr;
     for (Entity** link = &members; !accept("}");) {
       const bool mayBeAnonymous = peekIn(" struct union ") && at_[1].is("{");
@@ -625,7 +629,8 @@ class Parser {
       return build_.literal(token);
     if (!token->symbol->isName) at_ = token, unexpected();
     Entity* entity = token->symbol->entity;
-    if (token->symbol->isSuspect && (entity == nullptr || peek("(")))
+    if (entity == nullptr ? token->symbol->isSuspect || token->symbol->mayDiffer
+                          : token->symbol->isSuspect && peek("("))
       vocabulary_.giveUp(*token, {"the declaration of ", token->text(), " was not understood"});
     if (peek("(")) return call(token, entity);
     if (entity == nullptr) {

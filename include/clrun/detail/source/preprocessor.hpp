@@ -23,6 +23,7 @@ struct ProgramText {
   bool hasHiddenMacros;  // the flags give the driver some that the library does not see
 };
 
+// One that bears on results or on layouts.
 struct Pragma {
   std::size_t before;  // this token
   std::string text;
@@ -55,7 +56,7 @@ class Preprocessor {
     read(text_.files.root(), "<defines>", defines);
     read(text_.files.root(), text_.files.root().place.name(), text_.files.root().contents);
     const Token end{out_.vocabulary.symbol(";"), 1, out_.vocabulary.file(out_.source.name())};
-    if (contains(out_.source.text(), "?\?/") || contains(out_.source.text(), "?\?="))
+    if (contains(out_.source.text(), "?\?/\n") || contains(out_.source.text(), "\n?\?="))
       out_.unreadable = out_.source.name() + " has trigraphs";
     if (text_.hasHiddenMacros) out_.unreadable = "the flags define macros or include files";
     if (!out_.unreadable.empty()) {
@@ -129,7 +130,7 @@ class Preprocessor {
   CLRUN_COLD void expandPending(const Cursor& cursor) {
     Tokens expanded;
     try {
-      if (out_.unreadable.empty()) macros_.expand(pending_, expanded);
+      if (out_.unreadable.empty()) macros_.expand(pending_, expanded, MacroExpander::Code);
     } catch (const NotUnderstood& failure) {
       out_.unreadable = failure.reason;
     }
@@ -142,9 +143,13 @@ class Preprocessor {
         continue;
       }
       const std::string_view quoted = expanded[(i += 3) - 1].text();
-      if (contains(quoted, "_macro"))
-        out_.unreadable = out_.vocabulary.position(expanded[i]) + ": _Pragma changes a macro";
-      pragma(cursor, trim(quoted.substr(1, quoted.size() - 2)));
+      const std::string text = unquoted(quoted);
+      if (contains(text, "_macro")) {
+        append(out_.questions, {"#pragma ", text, "\n"});
+        if (i + 1 != expanded.size())
+          out_.unreadable = out_.vocabulary.position(expanded[i]) + ": _Pragma changes a macro";
+      }
+      pragma(cursor, trim(text));
     }
   }
 
@@ -157,7 +162,7 @@ class Preprocessor {
   CLRUN_COLD std::string expanded(const Cursor& cursor, std::string_view text) {
     Tokens tokens;
     try {
-      macros_.expand(tokensOf(cursor, text), tokens);
+      macros_.expand(tokensOf(cursor, text), tokens, MacroExpander::Directive);
     } catch (const NotUnderstood& failure) {
       error(cursor, {failure.reason});
     }
@@ -253,6 +258,12 @@ class Preprocessor {
     --depth_;
   }
 
+  CLRUN_COLD static std::string unquoted(std::string_view quoted) {
+    std::string text;
+    for (std::size_t i = 1; i + 1 < quoted.size(); ++i) text += quoted[quoted[i] == '\\' ? ++i : i];
+    return text;
+  }
+
   CLRUN_COLD void moveLine(Cursor& cursor, std::string_view text, std::string_view raw) {
     std::size_t line = 0;
     if (!takeNumber(text, line)) return write(cursor, raw);
@@ -260,8 +271,7 @@ class Preprocessor {
     cursor.at.line = static_cast<std::uint32_t>(line - countLines(raw));
     const std::string_view quoted = takeToken(text);
     if (quoted.size() < 2) return;
-    cursor.name.clear();
-    for (std::size_t i = 1; i + 1 < quoted.size(); ++i) cursor.name += quoted[quoted[i] == '\\' ? ++i : i];
+    cursor.name = unquoted(quoted);
     cursor.at.file = out_.vocabulary.file(cursor.name);
   }
 
@@ -269,7 +279,9 @@ class Preprocessor {
     std::string_view rest = text;
     const std::string_view word = takeToken(rest);
     if (word == "once") readOnce_.try_emplace(cursor.file.identity);
-    if (isOneOf(word, " OPENCL STDC pack ")) out_.pragmas.push_back({out_.tokens.size(), std::string(text)});
+    if (isOneOf(word, " OPENCL STDC pack options align ms_struct ") ||
+        (word == "clang" && !contains(rest, "loop") && !contains(rest, "diagnostic")))
+      out_.pragmas.push_back({out_.tokens.size(), std::string(text)});
     takeToken(rest);
     const std::string_view quoted = takeToken(rest);
     if (!isOneOf(word, " push_macro pop_macro ") || quoted.size() < 3) return;

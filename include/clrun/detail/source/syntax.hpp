@@ -27,6 +27,7 @@ struct Type {
   Space space = Space::Unstated;
 
   bool isInteger() const { return kind == Kind::Number && count == 1 && detail::isInteger(base); }
+  bool isScalar() const { return isAddress() || (kind == Kind::Number && count == 1); }
   bool isAddress() const { return kind == Kind::Pointer || kind == Kind::Array; }
 };
 
@@ -34,7 +35,7 @@ struct Type {
 struct Record {
   Entity* members = nullptr;
   std::size_t size = 0, alignment = 0;  // 0 if attributes or pragmas may have changed the layout
-  bool isUnion = false, isComplete = false, isDense = false;
+  bool isUnion = false, isComplete = false, isDense = false, hasAttributes = false;
 };
 
 inline std::size_t sizeOf(const Type& type) { return type.record != nullptr ? type.record->size : type.size; }

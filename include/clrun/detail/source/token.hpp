@@ -18,9 +18,11 @@ struct Symbol {
   std::string_view text;
   bool isName = false;
   const Macro* macro = nullptr;
-  bool isSettled = false;       // the source has defined or undefined it, so the driver has no say
-  std::size_t expandingIn = 0;  // which run of the expander is inside its macro
-  bool isSuspect = false;       // stands in a declaration that was not understood
+  bool isSettled = false;         // the source has defined or undefined it, so the driver has no say
+  std::size_t expandingIn = 0;    // which run of the expander is inside its macro
+  bool isSuspect = false;         // stands in a declaration that was not understood
+  bool mayDiffer = false;         // the driver may see another name here
+  bool isUnparsedMember = false;  // follows a "." in code that was not parsed
   Entity* entity = nullptr;
   Entity* tag = nullptr;  // as in "struct Name"
 };
@@ -55,7 +57,10 @@ class Vocabulary {
   // `text` is not empty.
   CLRUN_COLD Symbol* symbol(std::string_view text) {
     const auto [entry, isNew] = symbols_.try_emplace(std::string(text));
-    if (isNew) entry->second = {entry->first, isIdentifier(text)};
+    if (!isNew) return &entry->second;
+    entry->second = {entry->first, isIdentifier(text)};
+    // Some compilers take a non-breaking space and its kin for blanks.
+    for (const char c : text) entry->second.mayDiffer = entry->second.mayDiffer || (c & 0x80) != 0;
     return &entry->second;
   }
 

@@ -87,7 +87,7 @@ class ExpressionBuilder {
     }
     const std::string suffix = lowerCase(text);
     if (!suffix.empty() && !isOneOf(suffix, " u l ul lu "))
-      return make(Node::Kind::Constant, token, token + 1);
+      return make(Node::Kind::Constant, token, token + 1, number(Scalar::Float));
     const bool isUnsigned = contains(suffix, "u");
     Scalar type = isUnsigned ? Scalar::ULong : Scalar::Long;
     if (!inCondition_ && !contains(suffix, "l") && value >> 32 == 0) {
@@ -138,6 +138,10 @@ class ExpressionBuilder {
     if (op >= Op::Less) node->type = conditionType(a, b);
     if (op < Op::Less && a->type->isAddress() != b->type->isAddress())
       node->type = pointerTo((a->type->isAddress() ? a : b)->type->target);
+    // Which floating type it is matters to nothing here.
+    if (op < Op::Less && a->type->kind == Type::Kind::Number && b->type->kind == Type::Kind::Number &&
+        a->type->count * b->type->count == 1)
+      node->type = number(Scalar::Float);
     if (!a->type->isInteger() || !b->type->isInteger()) return node;
 
     const bool shifts = op == Op::ShiftLeft || op == Op::ShiftRight;
@@ -151,7 +155,7 @@ class ExpressionBuilder {
 
   CLRUN_COLD Node* choice(Node* condition, Node* yes, Node* no) {
     const Type* type = opaque_;
-    if (yes->type->isInteger() && no->type->isInteger() && isScalar(condition))
+    if (yes->type->isInteger() && no->type->isInteger() && condition->type->isScalar())
       type = number(common(yes, no));
     if (yes->type->record != nullptr) type = yes->type;
     for (const Node* arm : {no, yes}) {
@@ -220,9 +224,7 @@ class ExpressionBuilder {
   static bool isFolded(const Node* node) {
     return node->kind == Node::Kind::Constant && node->type->isInteger();
   }
-  static bool isScalar(const Node* node) {
-    return node->type->isAddress() || (node->type->kind == Type::Kind::Number && node->type->count == 1);
-  }
+
   static Interval truth(const Node* node) {
     return apply(Op::Not, Scalar::Int, apply(Op::Equal, Scalar::Long, node->value, point(0)));
   }
@@ -234,7 +236,7 @@ class ExpressionBuilder {
 
   // On vectors, a comparison gives a vector.
   CLRUN_COLD const Type* conditionType(const Node* a, const Node* b) {
-    return isScalar(a) && isScalar(b) ? number(promoted(Scalar::Int)) : opaque_;
+    return a->type->isScalar() && b->type->isScalar() ? number(promoted(Scalar::Int)) : opaque_;
   }
 
   CLRUN_COLD Node* logical(Op op, Node* a, Node* b) {
