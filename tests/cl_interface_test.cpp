@@ -81,10 +81,10 @@ TEST_CASE("loadProgram replaces one object's program, and only if it builds") {
   CHECK_THROWS_AS(kernels.kernel("raise"), ArgumentError);
 }
 
-TEST_CASE("A program is built once, and a warm call allocates no device memory") {
+TEST_CASE("A program is built once, and a warm call allocates no device memory", "[large]") {
   const Context context = freshContext();
   const Interface kernels = basics(context);
-  Floats x = ramp(1000), y(1000);
+  Floats x = ramp(1'100'000), y(x.size());  // too large to go through pinned memory alone
   kernels.runKernel("next", 0, x, y);
   kernels.runKernel("scribble", 0, in(x), y);
   const clrun::Stats warm = context.stats();

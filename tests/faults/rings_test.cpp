@@ -91,7 +91,7 @@ TEST_CASE("Where kernels reach host memory, only what they touch once stays ther
   CHECK(commands("gather", 0, Ints(1024), x, y) == std::vector{1L, 1L});
   CHECK(commands("mark", Range{1024}, x, inout(flag)) == std::vector{0L, 1L});
   CHECK(commands("count", Range{1024}, x, inout(flag)) == std::vector{2L, 1L});
-  CHECK(commands("raise", 0, large)[1] == 16);
+  CHECK(commands("raise", 0, large)[1] == 8);
   CHECK((flag == 1025 && y[0] == 0 && pinned[9] == 1 && large[9] == 1));
 }
 

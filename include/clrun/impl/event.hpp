@@ -24,7 +24,7 @@ CLRUN_API bool Event::ready() const {
 
 CLRUN_API std::chrono::nanoseconds Event::duration() const {
   wait();
-  if (!call_ || call_->firstTimed() == nullptr) return {};
+  if (!call_ || call_->lastTimed() == nullptr) return {};
   if (!call_->queue->commands.canTime()) {
     detail::fail<DeviceError>(
         {"duration() needs profiling; create the adopted queue with CL_QUEUE_PROFILING_ENABLE"},

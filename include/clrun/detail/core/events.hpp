@@ -21,8 +21,10 @@ inline std::uint64_t timeOf(const cl::Event& event, int moment) {
 
 inline std::uint64_t elapsed(std::uint64_t from, std::uint64_t to) { return to > from ? to - from : 0; }
 
+// `first` may be null, for `last` alone.
 inline std::uint64_t nanosBetween(const cl::Event& first, const cl::Event& last) {
-  return elapsed(timeOf(first, CL_PROFILING_COMMAND_START), timeOf(last, CL_PROFILING_COMMAND_END));
+  return elapsed(timeOf(first() != nullptr ? first : last, CL_PROFILING_COMMAND_START),
+                 timeOf(last, CL_PROFILING_COMMAND_END));
 }
 
 }  // namespace clrun::CLRUN_DETAIL

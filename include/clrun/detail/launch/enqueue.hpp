@@ -42,7 +42,7 @@ class GridParts {
 struct KernelEvents {
   bool wanted = false;
   bool timed = false;
-  cl::Event first, last;
+  cl::Event first, last;  // `first` is null if there was only one launch
 };
 
 inline void setArguments(const LaunchPlan& plan, KernelState& target) {
@@ -84,6 +84,7 @@ inline void enqueueKernel(const LaunchPlan& plan, const RangeData& range, Kernel
   const std::lock_guard lock(target.mutex);
   setArguments(plan, target);
   for (const GridParts::Part& part : GridParts(range, plan.queue.device)) {
+    if (tracking.timed && events.first() == nullptr) events.first = std::move(events.last);
     const bool moved = (part.offset[0] | part.offset[1] | part.offset[2]) != 0;
     const cl_int status = plan.queue.trySubmit(
         [&](cl_command_queue handle, cl_event* event) {
@@ -94,7 +95,6 @@ inline void enqueueKernel(const LaunchPlan& plan, const RangeData& range, Kernel
         tracking);
     if (status != CL_SUCCESS)
       failDriver(status, {"launch ", kernel.signature.str(), " over ", plan.rangeInWords()});
-    if (tracking.timed && events.first() == nullptr) events.first = events.last;
   }
   if (counts) kernel.tally.add(range.offset == plan.range.offset ? bytes : 0);
   if (!isTrial) return;

@@ -23,11 +23,10 @@ inline std::size_t bytesPerItem(const LaunchPlan& plan, std::size_t index) {
 
 // How many items each piece has; 0 if the launch is better off whole, or must stay so.
 inline std::size_t pieceItems(const LaunchPlan& plan) {
-  static const std::size_t kFewest = tune("FEWEST", 18), kMost = tune("PIECES", 64);
   const RangeData& range = plan.range;
   const DeviceInfo& device = plan.queue.device;
   // A piece must fill the device, many times over if its items may be slow.
-  const std::size_t fewest = std::size_t{1} << (plan.kernel.may(kLoops) ? 22 : kFewest);
+  const std::size_t fewest = std::size_t{1} << (plan.kernel.may(kLoops) ? 22 : 18);
   if (!device.quirks.reachesHostMemory || !device.discreteGpu() || range.size[0] < 2 * fewest ||
       range.dimensions != 1 || range.offset[0] != 0 || plan.kernel.may(kSeesGroups) ||
       plan.trial != nullptr || plan.hasSvm) {
@@ -42,8 +41,10 @@ inline std::size_t pieceItems(const LaunchPlan& plan) {
     if (!plan[i].onHost || plan[i].sameAs != i || bytesPerItem(plan, i) == 0) continue;
     sends = sends || plan[i].upload, fetches = fetches || plan[i].download;
   }
-  const std::size_t most = kMost;
-  return sends && fetches ? roundUp(std::max(fewest, range.size[0] / most), range.block[0]) : 0;
+  // Each piece costs its commands, and the first and the last overlap with nothing.
+  const std::size_t items =
+      std::max({fewest, std::min<std::size_t>(range.size[0] / 8, 1 << 19), range.size[0] / 64});
+  return sends && fetches ? roundUp(items, range.block[0]) : 0;
 }
 
 inline void runInPieces(LaunchPlan& plan, TransferBatch& transfers,

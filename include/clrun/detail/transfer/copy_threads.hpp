@@ -17,7 +17,7 @@ namespace clrun::CLRUN_DETAIL {
 // and sleep when there is none.
 class CopyThreads {
  public:
-  static constexpr std::size_t kMaxThreads = 16;  // enough to fill a PCIe 5 link
+  static constexpr std::size_t kMaxThreads = 16;  // about enough to fill a PCIe 5 link both ways
 
   CLRUN_COLD CopyThreads() {
     std::size_t wanted = kMaxThreads;

@@ -9,10 +9,7 @@
 namespace clrun::CLRUN_DETAIL {
 
 // Inputs up to this size are copied at the call, so that the caller need not wait for the queue.
-inline std::size_t tune(const char* name, std::size_t value) {
-  environmentNumber(name, value);
-  return value;
-}
+
 constexpr std::size_t kSmallInputBytes = std::size_t{64} << 10;
 
 // One call's traffic between host and device. Each copy takes one of these routes:
@@ -56,12 +53,7 @@ class TransferBatch {
     if (inPlace) {
       touchHost();
       copy.bounce = copy.host;
-    } else if (copy.bytes >
-                   [] {
-                     static const auto v = tune("BUSMAX", 2 << 20);
-                     return v;
-                   }() ||
-               !takeBounce(copy)) {
+    } else if (copy.bytes > BounceArena::kBytes / 4 || !takeBounce(copy)) {
       return nullptr;
     }
     return inPlace_.emplace_back(pools_.hostMemory.bufferAt(
