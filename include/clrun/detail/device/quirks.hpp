@@ -12,6 +12,8 @@
 // - privateCopyOfHostPointer (some unified devices): in-place results are still read back.
 // - blockingReadStallsOthers (NVIDIA, across queues): transfers never block; the library waits on events.
 // - profilingSlowsTransfers (NVIDIA): only work that is being timed goes to a profiling queue.
+// - sharedSubBuffersCrash (NVIDIA, with pinned memory on several queues): kernels get only whole pinned
+// buffers.
 // - samplerNotRetained (PoCL-Remote crashes): the context keeps the samplers that it hands out.
 // - failedUserEventAborts (PoCL 3.1): user events are made only to stage for a discrete GPU.
 // - contextDiesBeforeItsQueue (Intel): the library holds the context for as long as any of its objects.

@@ -13,9 +13,7 @@ inline bool canUseInPlace(const LaunchPlan& plan, std::size_t index) {
   const DeviceInfo& device = plan.queue.device;
 
   const ArgData& arg = plan.args[index];
-  std::size_t alignment = !device.unified                           ? device.baseAlignment
-                          : device.quirks.copiesUnalignedHostMemory ? kPageSize
-                                                                    : 1;
+  std::size_t alignment = device.unified && device.quirks.copiesUnalignedHostMemory ? kPageSize : 1;
   for (std::size_t i = 0; i < plan.args.size; ++i) {
     const ArgData& other = plan.args[i];
     if (!plan[i].onHost || !overlap(arg.data, arg.bytes, other.data, other.bytes)) continue;

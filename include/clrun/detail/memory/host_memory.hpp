@@ -1,8 +1,8 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <new>
-#include <vector>
 
 #include "../core/host_array.hpp"
 #include "buffer_pool.hpp"
@@ -35,7 +35,7 @@ class HostMemory {
   CLRUN_COLD void* allocateFast(std::size_t bytes) {
     if (!context_.device.discreteGpu() || bytes > context_.device.maxAlloc)
       return ::operator new (bytes, std::align_val_t{kPageSize});
-    Allocation pinned{{nullptr, bytes, HostKind::Pinned}, createPinned(bytes), {}};
+    Allocation pinned{{nullptr, bytes, HostKind::Pinned}, createPinned(bytes)};
     cl_command_queue queue = sideQueue();
     const cl_int status = pool_.withRoom([&] {
       cl_int result = CL_SUCCESS;
@@ -62,12 +62,11 @@ class HostMemory {
     if (status == CL_SUCCESS && !fine) status = mapSvm(queue, block, CL_TRUE, nullptr);
     if (status != CL_SUCCESS && data != nullptr) freeSvm(data);
     checkStatus(status, {"allocate ", bytes, " bytes of shared virtual memory"});
-    return remember({block, {}, {}});
+    return remember({block, {}});
   }
 
   CLRUN_COLD void release(void* data) noexcept {
-    Allocation allocation = forget(data);
-    allocation.parts.clear();
+    const Allocation allocation = forget(data);
     const HostKind kind = allocation.block.kind;
     if (kind == HostKind::Plain) return ::operator delete (data, std::align_val_t{kPageSize});
     tryTwice([&] {
@@ -82,27 +81,17 @@ class HostMemory {
   // The block that holds `data`; a plain one if none does.
   HostAllocation find(const void* data) {
     const std::lock_guard lock(mutex_);
-    for (const Allocation& allocation : allocations_) {
-      if (overlap(allocation.block.data, allocation.block.bytes, data, 1)) return allocation.block;
-    }
-    return {};
+    const auto found = allocations_.lower_bound(data);
+    return found != allocations_.end() && overlap(found->first, found->second.block.bytes, data, 1)
+               ? found->second.block
+               : HostAllocation();
   }
 
-  // A buffer through which kernels reach this part of a pinned block where it lies. `data` is aligned for a
-  // sub-buffer. Making one costs a seventh of a small call, so the latest are kept.
-  cl::Buffer bufferAt(const void* data, std::size_t bytes) {
-    constexpr std::size_t kMaxParts = 64;
+  // The buffer through which kernels reach a pinned block that starts here; null for any other address.
+  cl_mem bufferAt(const void* data) {
     const std::lock_guard lock(mutex_);
-    Allocation* whole = allocations_.data();
-    while (!overlap(whole->block.data, whole->block.bytes, data, 1)) ++whole;
-    const auto offset =
-        static_cast<std::size_t>(static_cast<const char*>(data) - static_cast<char*>(whole->block.data));
-    if (offset == 0 && bytes == whole->block.bytes) return whole->buffer;
-    for (const Part& part : whole->parts) {
-      if (part.offset == offset && part.bytes == bytes) return part.buffer;
-    }
-    if (whole->parts.size() == kMaxParts) whole->parts.erase(whole->parts.begin());
-    return whole->parts.emplace_back(Part{offset, bytes, subBuffer(whole->buffer(), offset, bytes)}).buffer;
+    const auto found = allocations_.find(data);
+    return found != allocations_.end() ? found->second.buffer() : nullptr;
   }
 
   static cl_int mapSvm(cl_command_queue queue, const HostAllocation& block, cl_bool blocking,
@@ -119,15 +108,9 @@ class HostMemory {
   static constexpr cl_map_flags kReadWrite = CL_MAP_READ | CL_MAP_WRITE;
 
  private:
-  struct Part {
-    std::size_t offset, bytes;
-    cl::Buffer buffer;
-  };
-
   struct Allocation {
     HostAllocation block;
     cl::Buffer buffer;
-    std::vector<Part> parts;
   };
 
   CLRUN_COLD cl::Buffer createPinned(std::size_t bytes) {
@@ -159,26 +142,22 @@ class HostMemory {
 
   void* remember(Allocation allocation) {
     const std::lock_guard lock(mutex_);
-    return allocations_.emplace_back(std::move(allocation)).block.data;
+    void* data = allocation.block.data;
+    allocations_[data] = std::move(allocation);
+    return data;
   }
 
   Allocation forget(void* data) {
-    Allocation found;
     const std::lock_guard lock(mutex_);
-    for (auto allocation = allocations_.begin(); allocation != allocations_.end(); ++allocation) {
-      if (allocation->block.data != data) continue;
-      found = std::move(*allocation);
-      allocations_.erase(allocation);
-      break;
-    }
-    return found;
+    const auto found = allocations_.extract(data);
+    return found ? std::move(found.mapped()) : Allocation();
   }
 
   ContextState& context_;
   BufferPool& pool_;
   std::mutex mutex_;  // guards all below
   cl::CommandQueue sideQueue_;
-  std::vector<Allocation> allocations_;
+  std::map<const void*, Allocation, std::greater<>> allocations_;
 };
 
 // Fast host memory that the library owns.

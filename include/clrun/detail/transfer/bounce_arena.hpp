@@ -13,13 +13,11 @@ class BounceArena {
  public:
   static constexpr std::size_t kBytes = std::size_t{16} << 20;
 
-  static constexpr std::size_t kAlignment = 512;  // enough for a sub-buffer
-
   explicit BounceArena(HostMemory& memory) : memory_(memory) {}
 
   // Null when there is no room.
   char* take(std::size_t bytes) {
-    bytes = roundUp(bytes, kAlignment);
+    bytes = roundUp(bytes, 256);
     const std::lock_guard lock(mutex_);
     if (!block_) block_.emplace(memory_, kBytes);
     char* start = block_->data();

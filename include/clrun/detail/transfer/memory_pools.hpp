@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bounce_arena.hpp"
+#include "bus_buffers.hpp"
 #include "staging_rings.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -18,6 +19,7 @@ struct MemoryPools {
   BufferPool pool{*context};
   HostMemory hostMemory{*context, pool};
   BounceArena arena{hostMemory};
+  BusBuffers busBuffers{hostMemory};
   CopyThreads copyThreads;
   StagingRings rings{*context, hostMemory, copyThreads};
   std::mutex svmHandover;  // one launch at a time unmaps and remaps
@@ -26,11 +28,13 @@ struct MemoryPools {
 // What a call has borrowed until the device is done with it.
 struct BorrowedMemory {
   std::vector<PooledBuffer> buffers;
-  std::vector<char*> bounces;
+  std::vector<char*> bounces, busBuffers;
 
   void giveBack(MemoryPools& pools) {
     for (PooledBuffer& buffer : buffers) pools.pool.giveBack(std::move(buffer));
     for (const char* bounce : bounces) pools.arena.giveBack(bounce);
+    for (const char* buffer : busBuffers) pools.busBuffers.giveBack(buffer);
+    busBuffers.clear();
     buffers.clear();
     bounces.clear();
   }

@@ -49,15 +49,18 @@ class TransferBatch {
   // to copy before the kernel starts.
   cl_mem reach(Copy& copy, bool mayUseInPlace) {
     busy_ = true;
-    const bool inPlace = mayUseInPlace && isPinned(copy);
-    if (inPlace) {
+    if (cl_mem own = mayUseInPlace ? pools_.hostMemory.bufferAt(copy.host) : nullptr) {
       touchHost();
       copy.bounce = copy.host;
-    } else if (copy.bytes > BounceArena::kBytes / 4 || !takeBounce(copy)) {
-      return nullptr;
+      return own;
     }
-    return inPlace_.emplace_back(pools_.hostMemory.bufferAt(
-        copy.bounce, inPlace ? copy.bytes : roundUp(copy.bytes, BounceArena::kAlignment)))();
+    queue_.releaseParked();
+    // Pinned memory is copied faster by the link than by the host.
+    copy.bounce =
+        copy.bytes > kSmallInputBytes && isPinned(copy) ? nullptr : pools_.busBuffers.take(copy.bytes);
+    if (copy.bounce == nullptr) return nullptr;
+    borrowed_.busBuffers.push_back(copy.bounce);
+    return pools_.hostMemory.bufferAt(copy.bounce);
   }
 
   bool isPinned(const Copy& copy) const { return pools_.hostMemory.find(copy.host).kind == HostKind::Pinned; }
