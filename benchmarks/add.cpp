@@ -1,7 +1,5 @@
 // c = a + b, from host arrays to a host array.
 
-#include <fstream>
-
 #include "cuda_peer.hpp"
 #include "peers.hpp"
 
@@ -164,12 +162,6 @@ void add(benchmark::State& state) {
 BENCHMARK(add)->Arg(4)->RangeMultiplier(4)->Range(4 << 10, 16 << 20)->Iterations(41);
 BENCHMARK(add)->Arg(8 << 20)->Iterations(15);
 BENCHMARK(add)->Arg(64 << 20)->Arg(256 << 20)->Arg(1 << 30)->Iterations(5);
-
-double residentMebibytes() {
-  double size = 0, resident = 0;
-  std::ifstream("/proc/self/statm") >> size >> resident;
-  return resident / 256;
-}
 
 // How much the process grows by transfers of every kind, on a context that has made none.
 void hostMemory(benchmark::State& state) {

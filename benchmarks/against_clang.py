@@ -13,8 +13,20 @@ from pathlib import Path
 
 def unwritten_by_clang(path: Path, options: list[str]) -> dict[str, list[bool]]:
     """For each kernel, whether -O2 marks each parameter readonly or readnone."""
-    command = ["clang", "-x", "cl", "-cl-std=CL1.2", "-target", "nvptx64-nvidia-nvcl", "-O2", "-S", "-emit-llvm"]
-    text = subprocess.run([*command, *options, "-o", "-", path], capture_output=True, text=True, errors="replace").stdout
+    command = [
+        "clang",
+        "-x",
+        "cl",
+        "-cl-std=CL1.2",
+        "-target",
+        "nvptx64-nvidia-nvcl",
+        "-O2",
+        "-S",
+        "-emit-llvm",
+    ]
+    text = subprocess.run(
+        [*command, *options, "-o", "-", path], capture_output=True, text=True, errors="replace"
+    ).stdout
     kernels = {}
     for name, parameters in re.findall(r"(?m)^define .*?@(\w+)\((.*)\) [^()]*!kernel_arg_addr_space", text):
         # A comma inside brackets belongs to a type.
@@ -28,7 +40,9 @@ def main() -> None:
     counts: Counter[str] = Counter()
     for path in sorted(Path(folder).rglob("*.cl")):
         options = [*defines, f"-I{path.parent}"]
-        done = subprocess.run([program, "check", path, "--json", *options], capture_output=True, text=True, errors="replace")
+        done = subprocess.run(
+            [program, "check", path, "--json", *options], capture_output=True, text=True, errors="replace"
+        )
         report = json.loads(done.stdout)
         counts["files that build" if report["error"] is None else "files that do not build"] += 1
         by_clang = unwritten_by_clang(path, options)

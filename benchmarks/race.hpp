@@ -8,6 +8,7 @@
 
 #include <chrono>
 #include <clrun/clrun.hpp>
+#include <fstream>
 #include <functional>
 #include <map>
 #include <random>
@@ -26,6 +27,12 @@ inline double microsOf(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+}
+
+inline double residentMebibytes() {
+  double size = 0, resident = 0;
+  std::ifstream("/proc/self/statm") >> size >> resident;
+  return resident / 256;
 }
 
 class Race {

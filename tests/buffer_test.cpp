@@ -89,4 +89,16 @@ TEST_CASE("Arrays of every size arrive by every route", "[large]") {
   }
 }
 
+TEST_CASE("in() protects a Buffer that the kernel writes") {
+  const Context context = freshContext();
+  context.setDebug(GENERATE(false, true));
+  const Interface kernels = basics(context);
+  const Buffer<float> x(context, 4, 1.f), y(context, 4);
+  for (int turn = 0; turn < 2; ++turn) kernels.runKernel("scribble", 0, in(x), y);
+  kernels.runKernelAsync("scribble", 0, in(x.cl()), y).wait();
+  CHECK((x.read() == Floats(4, 1) && y.read() == Floats(4, 2)));
+  kernels.runKernel("next", 0, in(x), x);
+  CHECK(x.read() == Floats(4, 2));
+}
+
 }  // namespace test

@@ -83,4 +83,22 @@ TEST_CASE("Two small PoCL devices share an array past their allocation limit", "
   }
 }
 
+TEST_CASE("A forgotten split() or splitOffset() is an error at every size") {
+  const clrun::GroupProgram kernels = clrun::DeviceGroup(Context()).compile(R"(
+    int rectified(int v) { if (v < 0) return 0; return v; }
+    kernel void add(global int* a, global int* b, global int* c, int first) { size_t i = get_global_id(0); c[i] = a[i] + b[first + i]; }
+    kernel void iota(global int* v, int first) { v[get_global_id(0)] = first + get_global_id(0); }
+    kernel void guarded(global int* v, int n) { int i = get_global_id(0); if (i < n) v[i] = rectified(v[i]); })");
+  for (const std::size_t size : {10U, 20'000U}) {
+    Ints a(size), b = ramp<int>(size), c(size);
+    CHECK_REFUSED(ArgumentError, kernels.runKernel("add", 0, split(a), b, split(c), 0), "'b'", "not split",
+                  "splitOffset()");
+    CHECK_REFUSED(RangeError, kernels.runKernel("iota", 0, split(c), 0), "splitOffset()");
+    kernels.runKernel("add", 0, split(a), b, split(c), clrun::splitOffset());
+    kernels.runKernel("iota", 0, split(a), clrun::splitOffset());
+    kernels.runKernel("guarded", 0, split(a), size);
+    CHECK((c == b && a == b));
+  }
+}
+
 }  // namespace test

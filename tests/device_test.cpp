@@ -61,4 +61,16 @@ TEST_CASE("Version strings are read as drivers write them") {
     CHECK(clrun::Version::parse(text).str() == "unknown");
 }
 
+TEST_CASE("A query can ask for an exact OpenCL C version, or for a feature") {
+  using clrun::DeviceQuery;
+  const clrun::Device device = clrun::selectDevice();
+  const auto itself = [&] { return DeviceQuery{}.name(device.name()); };
+  CHECK(clrun::selectDevice(itself().openClC(1, 2)) == device);
+  CHECK_REFUSED(DeviceError, clrun::selectDevice(itself().openClC(1, 9)), "OpenCL C 1.9");
+  CHECK_REFUSED(DeviceError, clrun::selectDevice(itself().feature("__opencl_c_nothing")),
+                "feature __opencl_c_nothing");
+  if (!device.openClCVersion().atLeast(3, 0)) return;
+  CHECK(clrun::selectDevice(itself().minOpenClC(2, 0).openClC(3, 0).feature("__opencl_c_int64")) == device);
+}
+
 }  // namespace test

@@ -115,4 +115,32 @@ TEST_CASE("Profiled launches held on one queue do not hold up the same kernel on
   CHECK(held.read() == Floats{4200});
 }
 
+TEST_CASE("Thousands of calls may be outstanding, and each array still waits for its own", "[large]") {
+  const Interface kernels = basics(freshContext());
+  std::vector<Floats> arrays;
+  for (std::size_t i = 0; i < 3000; ++i) arrays.emplace_back(1 + i % 70);
+  const Floats ones(70, 1);
+  kernels.runKernel("add", 1, ones, ones, Floats(1));
+  std::vector<clrun::Event> events;
+  events.reserve(arrays.size());
+  Gate gate(kernels.context());
+  for (Floats& array : arrays) events.push_back(kernels.runKernelAsync("add", 1, ones, ones, array));
+  gate.open();
+  int wrong = 0;
+  for (std::size_t i = arrays.size(); i-- != 0;)
+    wrong += Buffer<float>(kernels.context(), clrun::span(&arrays[i].back(), 1)).read()[0] != 2;
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("A queue that the application holds by itself does not stop the caller", "[large]") {
+  const Interface kernels = basics(freshContext());
+  const Buffer<float> v(kernels.context(), 1, 0.f);
+  cl::UserEvent gate(kernels.context().cl());
+  const std::vector<cl::Event> waits{gate};
+  kernels.context().queue().enqueueBarrierWithWaitList(&waits);
+  for (int i = 0; i < 3000; ++i) kernels.runKernel("raise", 0, v);
+  gate.setStatus(CL_COMPLETE);
+  CHECK(v.read()[0] == 3000);
+}
+
 }  // namespace test

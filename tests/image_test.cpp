@@ -48,4 +48,35 @@ TEST_CASE("Images are checked by kind, access and size") {
   CHECK_REFUSED(ArgumentError, clrun::Image2D(context, 1 << 30, 1, format), "width must be from 1 to");
 }
 
+TEST_CASE("One image may be both read and written") {
+  const auto kernels = Interface::fromSource(
+      "kernel void mirror(read_only image2d_t s, write_only image2d_t d) { int x = get_global_id(0); "
+      "write_imagef(d, (int2)(x, 0), read_imagef(s, (int2)(7 - x, 0))); }");
+  const clrun::Image2D image(kernels.context(), 8, 1, {CL_R, CL_FLOAT}, ramp(8));
+  kernels.runKernel("mirror", Range{8}, image, image);
+  CHECK(image.read<float>() == Floats{7, 6, 5, 4, 3, 2, 1, 0});
+  kernels.runKernelAsync("mirror", Range{8}, image, image).wait();
+  CHECK(image.read<float>() == ramp(8));
+}
+
+TEST_CASE("The wrong function for an image's format is refused where it is sure to run") {
+  const auto kernels = Interface::fromSource(R"(
+    uint whole(read_only image2d_t image) { return read_imageui(image, (int2)(0, 0)).x; }
+    kernel void get(read_only image2d_t image, int asFloat, global uint* o) {
+      *o = asFloat ? (uint)(read_imagef(image, (int2)(0, 0)).x * 255 + 0.5f) : whole(image);
+    })");
+  const std::vector<std::uint8_t> pixel(4, 200);
+  const clrun::Image2D normalised(kernels.context(), 1, 1, {CL_RGBA, CL_UNORM_INT8}, pixel);
+  const clrun::Image2D integers(kernels.context(), 1, 1, {CL_RGBA, CL_UNSIGNED_INT8}, pixel);
+  cl_uint a = 0, b = 0;
+  kernels.runKernel("get", Range{1}, normalised, 1, out(a));
+  kernels.runKernel("get", Range{1}, integers, 0, out(b));
+  CHECK((a == 200 && b == 200));
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("get", Range{1}, normalised, 0, out(a)), "'image'",
+                "only read_imagef", "<source>:2: read_imageui");
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("get", Range{1}, integers, 1, out(a)), "only read_imageui");
+  CHECK_REFUSED(DeviceError, clrun::Image2D(kernels.context(), 4, 4, {CL_RGB, CL_UNORM_INT8}),
+                "image format");
+}
+
 }  // namespace test

@@ -54,4 +54,50 @@ TEST_CASE("CLRUN_TRACE records builds, transfers and kernels") {
   CHECK(launches == 50);
 }
 
+TEST_CASE("Each build of a kernel has its own row, and the profile can be reset") {
+  const Context context = freshContext();
+  const auto run = [&](const char* type, auto values) {
+    context
+        .compile("kernel void k(global T* v) { v[get_global_id(0)] += 1; }", BuildOptions{}.define("T", type))
+        .kernel("k")(0, values);
+  };
+  run("float", Floats(4)), run("int", Ints(2)), run("float", Floats(4));
+  const clrun::Profile profile = context.profile();
+  REQUIRE(profile.kernels.size() == 2);
+  CHECK((profile.kernels[0].count == 2 && profile.kernel("k").count == 3 && profile.kernel("k").bytes == 40));
+  CHECK(missingFrom(profile.str(), {"k (<source> T=float)", "k (<source> T=int)"}) == kNothing);
+  context.resetProfile();
+  run("int", Ints(2));
+  CHECK((context.profile().kernels.size() == 1 && context.profile().toHost.bytes == 8 &&
+         context.stats().launches == 4));
+}
+
+TEST_CASE("A split launch to trace", "[.child]") {
+  Floats v(1 << 24);
+  clrun::DeviceGroup(Context())
+      .compile(kBasics, BuildOptions{}.analyse(false))
+      .runKernel("raise", 0, clrun::split(v));
+  CHECK(v[0] == 1);
+}
+
+TEST_CASE("Events on one track of a trace never overlap", "[large]") {
+  const Folder folder;
+  const Variable trace("CLRUN_TRACE", (folder.path / "t.json").c_str());
+  REQUIRE(Child("A split launch to trace").passes());
+  std::istringstream lines(contentsOf(folder.path / "t.json"));
+  std::vector<double> ends(64);
+  int overlaps = 0;
+  for (std::string line; std::getline(lines, line);) {
+    if (!has(line, R"("ph":"X")")) continue;
+    const auto number = [&](const std::string& key) {
+      return std::stod(line.substr(line.find(key) + key.size() + 2));
+    };
+    double& end = ends.at(static_cast<std::size_t>(number("\"tid")));
+    overlaps += number("\"ts") < end - 0.002;
+    end = number("\"ts") + number("\"dur");
+  }
+  CHECK(overlaps == 0);
+  CHECK(has(lines.str(), "kernel, queue 3"));
+}
+
 }  // namespace test

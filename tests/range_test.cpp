@@ -182,4 +182,19 @@ TEST_CASE("Tuning tries blocks on real launches only, and remembers the winner",
   CHECK(blocksOf(3) == Ints(3, tried.back()));
 }
 
+TEST_CASE("The automatic block leaves room for private arrays", "[large]") {
+  const std::string jump = GENERATE("", "goto sum; sum:;");
+  const auto kernels = Interface::fromSource(R"(
+    kernel void sum(int m, global int* o) {
+      int scratch[512], g = get_global_id(0), s = 0;
+      for (int i = 0; i < m; ++i) scratch[i] = g + i;)" +
+                                             jump + R"(
+      for (int i = 0; i < m; ++i) s += scratch[(i * 7 + g) % m] - g;
+      o[g] = s;
+    })");
+  Ints o(1 << 16);
+  kernels.runKernel("sum", 0, 512, o);
+  CHECK(o.back() == 512 * 511 / 2);
+}
+
 }  // namespace test

@@ -54,6 +54,8 @@ class Context {
 
   /// Finishes the queue, and gives the totals of each kernel and direction of transfer.
   Profile profile() const;
+  /// Finishes the queue, and starts the profile again from zero. stats() goes on counting.
+  void resetProfile() const;
   /// Whether profile() also gets device times, which slows small calls. CLRUN_PROFILE=1 turns it on.
   void setProfiling(bool on) const;
 

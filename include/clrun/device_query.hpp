@@ -36,8 +36,8 @@ struct DeviceConditions {
   std::optional<DeviceType> type;
   std::string name;
   std::optional<std::pair<std::size_t, std::size_t>> index;
-  Version openClC;
-  std::vector<std::string> extensions;
+  Version openClC, exactOpenClC;
+  std::vector<std::string> extensions, features;
 };
 
 }  // namespace CLRUN_DETAIL
@@ -52,7 +52,13 @@ class DeviceQuery {
   DeviceQuery& name(std::string_view part);
   /// Positions in platforms() and in that platform's devices().
   DeviceQuery& index(Count platform, Count device);
+  /// This version or any later one. A device with 3.0 may lack 2.0 and its features.
   DeviceQuery& minOpenClC(int major, int minor);
+  /// Exactly this version, for -cl-std.
+  DeviceQuery& openClC(int major, int minor);
+  /// An optional feature of OpenCL C 3.0, such as "__opencl_c_generic_address_space". May be given several
+  /// times.
+  DeviceQuery& feature(std::string_view name);
   /// May be given several times.
   DeviceQuery& extension(std::string_view name);
 

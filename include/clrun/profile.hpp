@@ -35,6 +35,8 @@ struct ProfileRow {
   std::uint64_t bytes = 0;
   /// Covers only the work done while profiling was on.
   std::chrono::nanoseconds deviceTime{};
+  /// For a kernel, its file and defines. Each build has rows of its own.
+  std::string program{};
 };
 
 /// Where a context's time went. Prints as a table.
@@ -48,7 +50,7 @@ struct Profile {
   /// Whether profiling has ever been on.
   bool timed = false;
 
-  /// A row of zeros if the kernel has not run.
+  /// The sum over all builds of the kernel; zeros if it has not run.
   ProfileRow kernel(std::string_view name) const;
   std::string str() const;
 

@@ -26,6 +26,7 @@ struct Settings {
   bool keepsOwnCopy = false;   // of CL_MEM_USE_HOST_PTR memory
   bool waitsForFlush = false;  // nothing starts until its queue is flushed
   bool refusesBinaries = false;
+  bool constantsShareLimit = false;  // and pass it, so that every launch fails
   std::size_t memoryLimit = SIZE_MAX;
   // In place of the time that a kernel took, in nanoseconds, by the width of its block.
   cl_ulong (*kernelTime)(std::size_t block) = nullptr;

@@ -172,6 +172,7 @@ cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, WAITS) {
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                               const size_t* offset, const size_t* size, const size_t* block, WAITS) {
+  if (settings().constantsShareLimit) return CL_OUT_OF_RESOURCES;
   const cl_int status = enqueue<decltype(clEnqueueNDRangeKernel)>(
       __func__, {queue, event}, kernel, dimensions, offset, size, block, count, waits);
   const std::lock_guard lock(traffic().mutex);

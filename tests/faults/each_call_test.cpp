@@ -135,7 +135,8 @@ TEST_CASE("Any call may fail in a split launch") {
   failEachCall(10'000, [](const Interface& kernels, Stage& stage) {
     clrun::DeviceGroup(kernels.context())
         .loadProgram("add.cl")
-        .runKernel("add", 0, clrun::split(stage.x), Floats(10'000, 1), out(clrun::split(stage.y)));
+        .runKernel("add", 0, clrun::split(stage.x), clrun::split(Floats(10'000, 1)),
+                   out(clrun::split(stage.y)));
   });
 }
 

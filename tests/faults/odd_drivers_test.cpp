@@ -221,4 +221,42 @@ TEST_CASE_METHOD(OddDriver, "A device that fails in a split launch says which it
   }
 }
 
+TEST_CASE_METHOD(OddDriver, "No load of a large program asks PoCL to compile all of its kernels") {
+  const EmptyCache cache;
+  std::string source;
+  for (int i = 0; i < 8; ++i) source += "kernel void k" + std::to_string(i) + "(global int* o) { *o = 1; }\n";
+  const long before = fault::callsOf("clGetProgramInfo");
+  for (int load = 0; load < 3; ++load) CHECK(choose().compile(source).kernelNames().size() == 8);
+  CHECK(fault::callsOf("clGetProgramInfo") == before);
+  choose().compile(kBasics);
+  CHECK(fault::callsOf("clGetProgramInfo") > before);
+}
+
+TEST_CASE_METHOD(OddDriver, "Constant arrays that fit only singly are named as the cause") {
+  const Context context = choose();
+  const Ints half(context.device().constantMemSize() / 4 / 2 + 1);
+  const clrun::Kernel sum =
+      context.compile("kernel void k(constant int* a, constant int* b, global int* o) { *o = *a + *b; }")
+          .kernel("k");
+  driver.constantsShareLimit = true;
+  CHECK_REFUSED(ArgumentError, sum(Range{1}, half, Ints(half), Ints(1)), "together", "constant memory");
+}
+
+TEST_CASE_METHOD(OddDriver, "Queued work is bounded, unless the queue is held") {
+  const Interface kernels = basics(choose());
+  const Buffer<float> total(kernels.context(), 20'000, 0.f);
+  const Floats one(20'000 / 2, 1);
+  const auto enqueue = [&](int calls) {
+    for (int i = 0; i < calls; ++i)
+      kernels.runKernel("add", 0, one, total.slice(0, one.size()), total.slice(0, one.size()));
+  };
+  driver.waitsForFlush = true;
+  enqueue(6000);
+  CHECK(kernels.context().stats().pooledBytes < 1300 * one.size() * sizeof(float));
+  Gate gate(kernels.context());
+  enqueue(3000);
+  gate.open();
+  CHECK(total.read()[0] == 9000);
+}
+
 }  // namespace test

@@ -64,7 +64,9 @@ class CommandTest(unittest.TestCase):
             "  y[get_global_id(0)] = x[at[get_global_id(0)]];\n}"
         )
         text = self.run_clrun(0, "check", "k.cl").stdout
-        self.assertIn("  x: to device\n    bounds not proved (k.cl:2: x[at[get_global_id(0)]]): the index", text)
+        self.assertIn(
+            "  x: to device\n    bounds not proved (k.cl:2: x[at[get_global_id(0)]]): the index", text
+        )
         at, x, y = json.loads(self.run_clrun(0, "check", "k.cl", "--json").stdout)["kernels"][0]["parameters"]
         self.assertEqual((at["transfer"], at["mayWrite"], at["reason"]), ("to device", False, None))
         self.assertIn("comes from data", x["reason"])

@@ -48,7 +48,7 @@ CLRUN_API GPU_Buffer GPU_Buffer::movedTo(const Context& queue) const {
 }
 
 CLRUN_API std::shared_ptr<void> GPU_Buffer::mapped() const {
-  state();
+  if (state().queue->context.debugging()) state_->allocation->noteUnorderedUse(*state_->queue);
   const auto mapping = std::make_shared<detail::Mapping>(state_);
   return {mapping, mapping->data()};
 }

@@ -16,16 +16,18 @@ CLRUN_API Context::Context(const DeviceQuery& query) : queue_(detail::openQueue(
 
 CLRUN_API Context::Context(const cl::CommandQueue& queue) : queue_(detail::adoptQueue(queue)) {}
 
-CLRUN_API Context Context::newQueue() const {
-  return Context(std::make_shared<detail::QueueState>(queue_->pools));
-}
+CLRUN_API Context Context::newQueue() const { return Context(detail::LiveQueues::make(queue_->pools)); }
 
 CLRUN_API Program Context::loadProgram(const std::filesystem::path& path, const BuildOptions& options) const {
-  return {internal(), detail::ProgramLoader(queue_->pools->context, options.internal()).fromFile(path)};
+  Program program(queue_, detail::ProgramLoader(queue_->pools->context, options.internal()).fromFile(path));
+  detail::LiveQueues::drainAtExit();
+  return program;
 }
 
 CLRUN_API Program Context::compile(std::string_view text, const BuildOptions& options) const {
-  return {internal(), detail::ProgramLoader(queue_->pools->context, options.internal()).fromText(text)};
+  Program program(queue_, detail::ProgramLoader(queue_->pools->context, options.internal()).fromText(text));
+  detail::LiveQueues::drainAtExit();
+  return program;
 }
 
 CLRUN_API Device Context::device() const { return {std::in_place, queue_->device}; }
@@ -34,7 +36,10 @@ CLRUN_API std::string Context::selectionLog() const { return queue_->context.sel
 
 CLRUN_API void Context::flush() const { queue_->commands.flush(); }
 
-CLRUN_API void Context::finish() const { queue_->finish(); }
+CLRUN_API void Context::finish() const {
+  ++queue_->context.orderings;
+  queue_->finish();
+}
 
 CLRUN_API Stats Context::stats() const {
   Stats stats = queue_->context.recorder.stats();
@@ -45,6 +50,11 @@ CLRUN_API Stats Context::stats() const {
 CLRUN_API Profile Context::profile() const {
   finish();
   return queue_->context.recorder.profile();
+}
+
+CLRUN_API void Context::resetProfile() const {
+  finish();
+  queue_->context.recorder.resetProfile();
 }
 
 CLRUN_API void Context::setProfiling(bool on) const { queue_->context.recorder.setTiming(on); }
@@ -72,6 +82,7 @@ CLRUN_API cl::CommandQueue Context::queue() const { return queue_->commands.expo
 
 CLRUN_API void Context::holdUntil(const cl::Event& event) const {
   if (event() == nullptr) return;
+  ++queue_->context.orderings;
   detail::checkSameContext(*queue_, detail::info<cl_context>(clGetEventInfo, event(), CL_EVENT_CONTEXT),
                            "the event");
   // Work that its queue has not flushed might never start.
@@ -84,6 +95,7 @@ CLRUN_API void Context::holdUntil(const cl::Event& event) const {
 CLRUN_API void Context::holdUntil(const Event& event) const {
   const cl::Event handle = event.cl();
   if (handle() == nullptr) return;
+  ++queue_->context.orderings;
   if (detail::info<cl_context>(clGetEventInfo, handle(), CL_EVENT_CONTEXT) != queue_->context.handle())
     return event.wait();
   queue_->commands.holdUntil(handle);

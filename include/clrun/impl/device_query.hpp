@@ -43,6 +43,16 @@ CLRUN_API DeviceQuery& DeviceQuery::minOpenClC(int major, int minor) {
   return *this;
 }
 
+CLRUN_API DeviceQuery& DeviceQuery::openClC(int major, int minor) {
+  wanted_.exactOpenClC = {major, minor};
+  return *this;
+}
+
+CLRUN_API DeviceQuery& DeviceQuery::feature(std::string_view name) {
+  wanted_.features.emplace_back(name);
+  return *this;
+}
+
 CLRUN_API DeviceQuery& DeviceQuery::extension(std::string_view name) {
   wanted_.extensions.emplace_back(name);
   return *this;
@@ -72,6 +82,8 @@ CLRUN_COLD CLRUN_API std::string DeviceQuery::str() const {
   if (wanted_.openClC.known())
     parts.push_back(detail::cat({"OpenCL C ", wanted_.openClC.str(), " or later"}));
   for (const std::string& extension : wanted_.extensions) parts.push_back("extension " + extension);
+  if (wanted_.exactOpenClC.known()) parts.push_back("OpenCL C " + wanted_.exactOpenClC.str());
+  for (const std::string& feature : wanted_.features) parts.push_back("feature " + feature);
   return detail::join(parts, ", ");
 }
 

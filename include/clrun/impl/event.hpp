@@ -13,10 +13,13 @@ CLRUN_API Event::Event(const std::shared_ptr<detail::PendingCall>& call)
 }
 
 CLRUN_API void Event::wait() const {
-  if (call_) call_->complete();
+  if (!call_) return;
+  ++call_->queue->context.orderings;
+  call_->complete();
 }
 
 CLRUN_API bool Event::ready() const {
+  if (call_) call_->checkNotInherited();
   if (call_ && !detail::hasEnded(call_->transfers.done())) return false;
   wait();
   return true;

@@ -27,7 +27,21 @@ inline Scalar channelScalar(cl_channel_type type) {
   }
 }
 
+// True if the driver does not say.
+CLRUN_COLD inline bool hasImageFormat(cl_context context, cl_mem_object_type type,
+                                      const cl_image_format& wanted) {
+  cl_image_format formats[512];
+  cl_uint count = 0;
+  if (clGetSupportedImageFormats(context, CL_MEM_READ_WRITE, type, 512, formats, &count) != CL_SUCCESS)
+    return true;
+  return std::any_of(formats, formats + std::min(count, 512U), [&](const cl_image_format& format) {
+    return format.image_channel_order == wanted.image_channel_order &&
+           format.image_channel_data_type == wanted.image_channel_data_type;
+  });
+}
+
 CLRUN_API void ImageBase::fill(double red, double green, double blue, double alpha) const {
+  queue_->commands.throttle();
   const cl_channel_type type = format_.image_channel_data_type;
   const bool integers = type >= CL_SIGNED_INT8 && type <= CL_UNSIGNED_INT32;
   const double given[] = {red, green, blue, alpha};
@@ -50,6 +64,7 @@ CLRUN_API void ImageBase::copyTo(const ImageBase& target) const {
     fail<ArgumentError>({"copyTo() needs two images of the same size and format"}, CL_IMAGE_FORMAT_MISMATCH);
   }
   if (handle_() == target.handle_()) return;
+  queue_->commands.throttle();
   queue_->submit("copy an image", [&](cl_command_queue queue, cl_event* event) {
     return clEnqueueCopyImage(queue, handle_(), target.handle_(), kOrigin, kOrigin, size_.data(), 0, nullptr,
                               event);
@@ -71,7 +86,8 @@ CLRUN_COLD CLRUN_API ImageBase::ImageBase(const Context& context, cl_mem_object_
         clCreateImage(queue_->context.handle(), CL_MEM_READ_WRITE, &format_, &description, nullptr, &result);
     return result;
   });
-  if (status == CL_IMAGE_FORMAT_NOT_SUPPORTED || status == CL_INVALID_IMAGE_FORMAT_DESCRIPTOR) {
+  // Drivers give any of several codes for it.
+  if (status != CL_SUCCESS && !hasImageFormat(queue_->context.handle(), type, format)) {
     fail<DeviceError>(
         {queue_->device.name,
          " does not have this image format; CL_RGBA with CL_UNORM_INT8 or CL_FLOAT works everywhere"},

@@ -6,14 +6,19 @@
 namespace clrun {
 
 CLRUN_API ProfileRow Profile::kernel(std::string_view name) const {
+  ProfileRow sum{std::string(name)};
   for (const ProfileRow& row : kernels) {
-    if (row.name == name) return row;
+    if (row.name != name) continue;
+    sum.count += row.count, sum.bytes += row.bytes, sum.deviceTime += row.deviceTime;
   }
-  return {std::string(name)};
+  return sum;
 }
 
 CLRUN_API std::string Profile::str() const {
   std::vector<ProfileRow> rows = kernels;
+  for (ProfileRow& row : rows) {
+    if (kernel(row.name).count != row.count) detail::append(row.name, {" (", row.program, ")"});
+  }
   rows.insert(rows.end(), {toDevice, toHost});
   std::size_t width = 0;
   for (const ProfileRow& row : rows) width = std::max(width, row.name.size());

@@ -54,11 +54,14 @@ TEST_CASE_METHOD(Debugged, "Likely slips get a note") {
   Floats y(4);
   kernels.runKernel("raise", Range{4}, fixed);
   context.compile("kernel void idle(global float* v) {}").kernel("idle")(Range{1}, Floats());
-  clrun::DeviceGroup(context).compile(kBasics).runKernel("next", 0, fixed, clrun::split(y));
-  REQUIRE(notes.size() == 3);
+  clrun::DeviceGroup(context)
+      .compile(kBasics, BuildOptions{}.analyse(false))
+      .runKernel("next", 0, fixed, clrun::split(y));
+  REQUIRE(notes.size() == 4);
   CHECK(has(notes[0], "is lost"));
   CHECK(has(notes[1], "null pointer"));
   CHECK(has(notes[2], "not split"));
+  CHECK(has(notes[3], "reads are not checked"));
 }
 
 TEST_CASE_METHOD(Debugged, "Unwritten outputs are poisoned and reported once") {
@@ -204,6 +207,31 @@ TEST_CASE_METHOD(Debugged, "The checked copy tests only the bytes that are touch
   CHECK(b == Ints{0, 6});
   CHECK_REFUSED(clrun::BoundsError, program.kernel("k")(Range{1}, Ints{0, 5, 6}, b), "index 7 of 3");
   CHECK(notes.empty());
+}
+
+TEST_CASE_METHOD(Debugged, "Two queues that nothing orders get a note") {
+  const Context second = context.newQueue();
+  const Buffer<float> v(context, 4, 0.f);
+  kernels.kernel("raise").on(second)(0, v);
+  second.finish();
+  v.read();
+  CHECK(notes.empty());
+  kernels.kernel("raise").on(second)(0, v);
+  v.read();
+  REQUIRE(notes.size() == 1);
+  CHECK(has(notes[0], "waitFor()"));
+}
+
+TEST_CASE_METHOD(Debugged, "A cl_half for a half is a number, with a note") {
+  if (!context.device().hasExtension("cl_khr_fp16")) return;
+  float o = 0;
+  context
+      .compile(
+          "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nkernel void k(half h, global float* o) { *o = h; }")
+      .kernel("k")(Range{1}, cl_half{0x4000}, out(o));
+  CHECK(o == 0x4000);
+  REQUIRE(notes.size() == 1);
+  CHECK(has(notes[0], "cl_half"));
 }
 
 }  // namespace test

@@ -130,4 +130,21 @@ TEST_CASE("The cache can be switched off, capped and cleared") {
   CHECK(cache.files() == std::vector{bystander});
 }
 
+TEST_CASE("A program gives the same results with the cache off, cold and warm", "[large]") {
+  const EmptyCache cache;
+  const std::string state = "global int seed = 12345; global int calls;\n#define K seed++ + calls++\n";
+  const bool hasState = cl::Program(Context().cl(), state + "kernel void k(global int* o) { *o = K; }")
+                            .build("-cl-std=CL3.0") == CL_SUCCESS;
+  std::string others;
+  for (int i = 0; i < 6; ++i) others += "kernel void k" + std::to_string(i) + "(global int* o) { *o = 1; }\n";
+  for (const std::string& head : {std::string(), others}) {
+    for (const bool useCache : {false, true, true, true}) {
+      const BuildOptions options = BuildOptions{}.cache(useCache).flag(hasState ? "-cl-std=CL3.0" : "");
+      CHECK(loadAndRun(head + (hasState ? state : "constant int table[] = {12345};\n#define K table[0]"),
+                       options)
+                .value == 12345);
+    }
+  }
+}
+
 }  // namespace test

@@ -17,6 +17,17 @@ struct DeviceAllocation {
   cl::Buffer handle;  // null if empty
   std::size_t bytes = 0;
   std::atomic<int> maps{0};
+  // For debug mode: the queue of the last kernel that wrote it, and the context's `orderings` then.
+  std::atomic<const QueueState*> writer{nullptr};
+  Counter writtenAt{0};
+
+  CLRUN_COLD void noteUnorderedUse(const QueueState& user) const {
+    if (writer == nullptr || writer == &user || writtenAt != user.context.orderings) return;
+    user.context.notes.add(
+        "unordered",
+        "a Buffer is used on one queue after a kernel wrote it on another, with nothing to order the two; "
+        "call waitFor() or finish() between them, or use buffer.on(queue)");
+  }
 };
 
 // A device array or a slice of one, without its C++ type.
@@ -129,7 +140,7 @@ class BufferState {
   }
 
   void fill(const void* value) const {
-    checkUnmapped();
+    admitCommand();
     if (stride <= 128 && (stride & (stride - 1)) == 0 && region.offset % stride == 0)
       return fillRegion(*queue, region, value, stride);
     // OpenCL has no pattern of this size: write one element, and double it.
@@ -144,7 +155,7 @@ class BufferState {
   void copyTo(const BufferState& target) const {
     checkSameContext(*queue, target.queue->context.handle(), "the target buffer");
     target.checkFits(element, region.bytes);
-    checkUnmapped();
+    admitCommand();
     if (region.bytes == 0) return;
     const std::size_t distance =
         std::max(region.offset, target.region.offset) - std::min(region.offset, target.region.offset);
@@ -153,14 +164,17 @@ class BufferState {
   }
 
   std::shared_ptr<BufferState> clone() const {
-    checkUnmapped();
+    admitCommand();
     auto copy = create(queue, region.bytes, element, stride);
     if (region.bytes != 0) copyRegion(*queue, region, copy->region.root, 0);
     return copy;
   }
 
  private:
-  void checkUnmapped() const {
+  // Every command on a buffer starts here.
+  void admitCommand() const {
+    queue->commands.throttle();
+    if (queue->context.debugging()) allocation->noteUnorderedUse(*queue);
     if (allocation->maps != 0)
       fail<ArgumentError>({"the buffer is mapped; let the view from map() go out of scope first"},
                           CL_INVALID_OPERATION);
@@ -168,7 +182,7 @@ class BufferState {
 
   void checkFits(const Element& other, std::size_t bytes) const {
     checkHolds(other);
-    checkUnmapped();
+    admitCommand();
     if (bytes == region.bytes) return;
     fail<ArgumentError>({"the buffer has ", region.bytes / stride, " elements (", region.bytes,
                          " bytes) and the other array ", bytes,

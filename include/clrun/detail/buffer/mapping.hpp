@@ -30,7 +30,7 @@ class Mapping {
   Mapping(const Mapping&) = delete;
   Mapping& operator=(const Mapping&) = delete;
   ~Mapping() {
-    if (data_ == nullptr) return;
+    if (data_ == nullptr || buffer_->queue->device.isLostToFork()) return;
     PendingCall::settleQuietly(data_, bytes());
     unmap();
     --buffer_->allocation->maps;

@@ -66,6 +66,7 @@ namespace clrun::CLRUN_DETAIL {
 constexpr cl_device_info kDeviceSvmCapabilities = 0x1053;
 constexpr cl_device_info kDeviceIlVersion = 0x105B;
 constexpr cl_device_info kDeviceOpenClCAllVersions = 0x1066;
+constexpr cl_device_info kDeviceOpenClCFeatures = 0x106F;
 constexpr cl_bitfield kSvmCoarseGrain = 1;
 constexpr cl_bitfield kSvmFineGrain = 2;
 constexpr cl_bitfield kMemSvmFineGrain = 1 << 10;

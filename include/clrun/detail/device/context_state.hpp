@@ -20,6 +20,7 @@ struct ContextState {
   bool debugging() const { return debug.load(std::memory_order_relaxed); }
 
   cl::CommandQueue createQueue(cl_command_queue_properties properties = 0) const {
+    device.checkNotForked();
     cl_int status = CL_SUCCESS;
     cl::CommandQueue queue(createQueue12(handle(), device.id, properties, &status));
     checkStatus(status, {"create a queue on ", device.name});
@@ -33,6 +34,7 @@ struct ContextState {
   std::atomic<bool> debug{environmentSwitch("CLRUN_DEBUG", false)};
   DebugNotes notes;
   Counter buffersMade{0};
+  Counter orderings{0};  // the times that the application has waited for a queue, or made one wait
 
   // Those that clrun::sampler() has made, one for each combination of settings.
   std::mutex samplersMutex;  // guards `samplers`

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "../../device_query.hpp"
+#include "../core/fork.hpp"
 #include "../core/info.hpp"
 #include "quirks.hpp"
 
@@ -17,6 +18,7 @@ struct DeviceInfo {
   DeviceType type = DeviceType::Other;
   std::string name, vendor, driver, profile, versionText, extensions, platformName, platformVersion;
   Version version, openClC;
+  std::string openClCVersions, features;  // lists, as `extensions` is
   std::size_t computeUnits = 0, globalMem = 0, localMem = 0, constantMem = 0, maxAlloc = 0;
   std::size_t baseAlignment = 1, maxBlock = 1, maxItems = kMaxSize;
   std::array<std::size_t, 3> maxBlockShape{1, 1, 1};
@@ -26,21 +28,40 @@ struct DeviceInfo {
 
   bool discreteGpu() const { return type == DeviceType::Gpu && !unified; }
   bool hasExtension(std::string_view wanted) const { return isOneOf(wanted, extensions); }
+  bool isLostToFork() const { return forkDepth() != 0 && quirks.hangsAfterFork; }
+
+  void checkNotForked() const {
+    if (!isLostToFork()) return;
+    fail<DeviceError>({name,
+                       " cannot be used after fork(), since its driver was started in the parent; fork "
+                       "before the first use of OpenCL, or "
+                       "exec a new program in the child"},
+                      CL_DEVICE_NOT_AVAILABLE);
+  }
 };
 
 // A 3.0 device may report "OpenCL C 1.2" and list later versions elsewhere.
-CLRUN_COLD inline Version highestOpenClC(cl_device_id id, Version deviceVersion) {
-  Version highest = Version::parse(infoText(clGetDeviceInfo, id, CL_DEVICE_OPENCL_C_VERSION));
-  if (!deviceVersion.atLeast(3, 0)) return highest;
-  const std::string list = infoBytes(clGetDeviceInfo, id, kDeviceOpenClCAllVersions);
-  constexpr std::size_t kEntryBytes = sizeof(cl_uint) + 64;  // cl_name_version
-  for (std::size_t at = 0; at + kEntryBytes <= list.size(); at += kEntryBytes) {
-    cl_uint packed = 0;
-    std::memcpy(&packed, &list[at], sizeof packed);
-    const Version listed{static_cast<int>(packed >> 22), static_cast<int>(packed >> 12 & 0x3FF)};
-    if (listed.atLeast(highest.major, highest.minor)) highest = listed;
+CLRUN_COLD inline void readLanguages(DeviceInfo& device) {
+  device.openClC = Version::parse(infoText(clGetDeviceInfo, device.id, CL_DEVICE_OPENCL_C_VERSION));
+  device.openClCVersions = device.features = " ";
+  for (const Version older : {Version{1, 0}, Version{1, 1}, Version{1, 2}, Version{2, 0}}) {
+    if (device.openClC.atLeast(older.major, older.minor) &&
+        (older.major == 1 || !device.version.atLeast(3, 0)))
+      append(device.openClCVersions, {older.str(), " "});
   }
-  return highest;
+  if (!device.version.atLeast(3, 0)) return;
+  constexpr std::size_t kEntryBytes = sizeof(cl_uint) + 64;  // cl_name_version
+  const std::string versions = infoBytes(clGetDeviceInfo, device.id, kDeviceOpenClCAllVersions);
+  for (std::size_t at = 0; at + kEntryBytes <= versions.size(); at += kEntryBytes) {
+    cl_uint packed = 0;
+    std::memcpy(&packed, &versions[at], sizeof packed);
+    const Version listed{static_cast<int>(packed >> 22), static_cast<int>(packed >> 12 & 0x3FF)};
+    if (listed.atLeast(device.openClC.major, device.openClC.minor)) device.openClC = listed;
+    append(device.openClCVersions, {listed.str(), " "});
+  }
+  const std::string features = infoBytes(clGetDeviceInfo, device.id, kDeviceOpenClCFeatures);
+  for (std::size_t at = 0; at + kEntryBytes <= features.size(); at += kEntryBytes)
+    append(device.features, {&features[at + sizeof(cl_uint)], " "});
 }
 
 CLRUN_COLD inline void readLimits(DeviceInfo& device) {
@@ -65,6 +86,7 @@ CLRUN_COLD inline void readLimits(DeviceInfo& device) {
 
 CLRUN_COLD inline DeviceInfo readDeviceInfo(cl_device_id id) {
   const auto text = [&](int name) { return infoText(clGetDeviceInfo, id, name); };
+  forkDepth();  // the driver has started, so forks count from here
   DeviceInfo device;
   device.id = id;
   device.platform = info<cl_platform_id>(clGetDeviceInfo, id, CL_DEVICE_PLATFORM);
@@ -87,7 +109,7 @@ CLRUN_COLD inline DeviceInfo readDeviceInfo(cl_device_id id) {
   device.quirks = quirksOf(device.platformName, device.versionText, device.driver, device.extensions,
                            device.type == DeviceType::Cpu);
   device.version = Version::parse(device.versionText);
-  device.openClC = highestOpenClC(id, device.version);
+  readLanguages(device);
   readLimits(device);
   if (device.version.atLeast(2, 0))
     device.svm = info<cl_bitfield>(clGetDeviceInfo, id, kDeviceSvmCapabilities);

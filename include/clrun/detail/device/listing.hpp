@@ -9,6 +9,7 @@
 namespace clrun::CLRUN_DETAIL {
 
 CLRUN_COLD inline std::vector<cl_platform_id> platformIds() {
+  forkDepth();  // some drivers start here
   cl_uint count = 0;
   const cl_int status = clGetPlatformIDs(0, nullptr, &count);
   if (status != kPlatformNotFound) checkStatus(status, "list the platforms");

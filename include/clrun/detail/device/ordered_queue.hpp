@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -48,6 +49,9 @@ class OrderedQueue {
     return plain_;
   }
 
+  // Its place in a trace.
+  std::size_t number() const { return number_; }
+
   // An application's queue is timed only as far as the application asked.
   bool canTime() const { return profiles_ || !adopted_; }
 
@@ -61,6 +65,8 @@ class OrderedQueue {
   [[nodiscard]] std::unique_lock<std::recursive_mutex> exclusive() { return std::unique_lock(order_); }
 
   cl_int submit(Enqueue enqueue, const Tracking& tracking) {
+    context_.device.checkNotForked();
+    submitted_.fetch_add(1, std::memory_order_relaxed);
     const bool watched = tracking.tally != nullptr && context_.recorder.timing();
     if (watched || (tracking.timed && canTime())) return submitTimed(enqueue, tracking, watched);
     cl_event made = nullptr;
@@ -74,6 +80,7 @@ class OrderedQueue {
 
   // An event that ends when everything enqueued so far has. The queue is flushed, so that it will.
   cl::Event marker() {
+    context_.device.checkNotForked();
     const std::lock_guard lock(order_);
     cl::Event event;
     checkStatus(clEnqueueMarkerWithWaitList(current_, 0, nullptr, &event()), "enqueue a marker");
@@ -85,6 +92,32 @@ class OrderedQueue {
     const std::lock_guard lock(order_);
     noteUser();
     checkStatus(barrier(current_, event), "order two queues");
+    isHeld();
+    holds_.push_back(event);
+  }
+
+  // Whether the application has made the queue wait for something that has not happened yet.
+  bool isHeld() {
+    const std::lock_guard lock(order_);
+    while (!holds_.empty() && hasEnded(holds_.front())) holds_.pop_front();
+    return !holds_.empty();
+  }
+
+  // Keeps the commands in the queue to a few thousand, and so the memory behind them. Call it under no lock.
+  void throttle() {
+    constexpr std::size_t kStride = 256;
+    if (submitted_.load(std::memory_order_relaxed) >= kStride) passMilestone();
+  }
+
+  // Waits for the work so far, unless it is held or takes longer than this.
+  CLRUN_COLD void drain(std::uint64_t nanos) {
+    const std::uint64_t deadline = hostNanos() + nanos;
+    std::unique_lock lock(order_, std::defer_lock);
+    while (!lock.try_lock()) {
+      if (!pause(deadline)) return;
+    }
+    for (const cl::Event end = marker(); !hasEnded(end) && !isHeld() && pause(deadline);) {
+    }
   }
 
   // Leaves a gap in the queue for work done elsewhere: it opens when the returned event ends, and what is
@@ -92,7 +125,7 @@ class OrderedQueue {
   cl::Event openGap(const cl::Event& closed) {
     const std::lock_guard lock(order_);
     cl::Event opened = marker();
-    holdUntil(closed);
+    checkStatus(barrier(current_, closed), "order two queues");
     return opened;
   }
 
@@ -101,6 +134,8 @@ class OrderedQueue {
   cl_int tryFinish() { return clFinish(current_); }
 
   void finish() {
+    context_.device.checkNotForked();
+    submitted_ = 0;
     checkStatus(tryFinish(), "finish the device's work");
     context_.recorder.collectAll();
   }
@@ -109,6 +144,34 @@ class OrderedQueue {
   static cl_int barrier(cl_command_queue queue, const cl::Event& event) {
     cl_event awaited = event();
     return clEnqueueBarrierWithWaitList(queue, 1, &awaited, nullptr);
+  }
+
+  static bool pause(std::uint64_t deadline) {
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+    return hostNanos() < deadline;
+  }
+
+  // The caller may be the one who is to release the queue, so a hold that the library knows of lifts the
+  // bound. One that it cannot know of, on a queue that it has handed out, does so after a while.
+  CLRUN_COLD void passMilestone() {
+    constexpr std::size_t kMaxMilestones = 8;
+    constexpr std::uint64_t kPatience = 2'000'000'000;
+    std::unique_lock lock(order_);
+    submitted_ = 0;
+    while (!milestones_.empty() && hasEnded(milestones_.front())) milestones_.pop_front(), isStalled_ = false;
+    if (isStalled_ || isHeld()) return;
+    milestones_.push_back(marker());
+    if (milestones_.size() <= kMaxMilestones) return;
+    const cl::Event oldest = milestones_.front();
+    const bool mayBeHeld = isExposed_;
+    lock.unlock();
+    if (!mayBeHeld) return static_cast<void>(clWaitForEvents(1, &oldest()));
+    for (const std::uint64_t deadline = hostNanos() + kPatience; !hasEnded(oldest);) {
+      if (pause(deadline)) continue;
+      lock.lock();
+      isStalled_ = true;
+      return;
+    }
   }
 
   void noteUser() {
@@ -134,19 +197,22 @@ class OrderedQueue {
     const cl_int status = enqueue(current_, &event());
     if (isExposed_) use(plain_);
     if (status != CL_SUCCESS) return status;
-    if (watched) recorder.watch(*tracking.tally, event, enqueued, tracking.bytes);
+    if (watched) recorder.watch(*tracking.tally, number_, event, enqueued, tracking.bytes);
     if (tracking.event != nullptr) *tracking.event = std::move(event);
     return CL_SUCCESS;
   }
 
   ContextState& context_;
+  const std::size_t number_ = context_.recorder.queues++;
   const bool adopted_;
   bool profiles_ = false;
   const cl::CommandQueue plain_;
   std::recursive_mutex order_;  // guards the order of commands, and changes to all below
   cl::CommandQueue timed_;
   std::atomic<cl_command_queue> current_{plain_()};  // it comes after all that the other has
-  bool isExposed_ = adopted_, isShared_ = false;
+  bool isExposed_ = adopted_, isShared_ = false, isStalled_ = false;
+  std::list<cl::Event> holds_, milestones_;
+  std::atomic<std::size_t> submitted_{0};  // since the last milestone
   std::thread::id user_;
 };
 

@@ -14,6 +14,8 @@
 // - profilingSlowsTransfers (NVIDIA): only work that is being timed goes to a profiling queue.
 // - sharedSubBuffersCrash (NVIDIA, with pinned memory on several queues): kernels get only whole pinned
 // buffers.
+// - binaryResetsVariables (PoCL 7.1): the binary of a program with variables of its own is never asked for.
+// - compilesAtExit (PoCL crashes): queues are drained before static objects are destroyed.
 // - samplerNotRetained (PoCL-Remote crashes): the context keeps the samplers that it hands out.
 // - failedUserEventAborts (PoCL 3.1): user events are made only to stage for a discrete GPU.
 // - contextDiesBeforeItsQueue (Intel): the library holds the context for as long as any of its objects.
@@ -50,6 +52,10 @@ struct Quirks {
   bool copiesUnalignedHostMemory = true;
   // Intel: reading a buffer into its own host memory takes far longer than mapping it. On PoCL it is quicker.
   bool slowReadInPlace = false;
+  // All but Intel's CPU runtime and Oclgrind: the driver hangs in a child that was forked after it started.
+  bool hangsAfterFork = true;
+  // PoCL, on a CPU: the private memory of all items of a group lies on one thread's stack.
+  bool stacksPrivateMemory = false;
   // NVIDIA, beyond the specification: a kernel reads and writes a mapped buffer from clCreateBufferNV where
   // it lies in the host's memory, and three queues may work on different parts of one buffer at once.
   bool reachesHostMemory = false;
@@ -68,6 +74,8 @@ CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_vie
   quirks.abortsOnConcurrentKernels = pocl && isCpu && takeNumber(driverVersion, release) && release < 7;
   quirks.logPositionPrefix = contains(platformName, "Oclgrind") ? "input.cl:" : "<kernel>:";
   quirks.omitsRequiredBlock = contains(deviceVersion, "pocl-remote");
+  quirks.hangsAfterFork = !isCpu || !(contains(platformName, "Intel") || contains(platformName, "Oclgrind"));
+  quirks.stacksPrivateMemory = pocl && isCpu;
   quirks.slowBinaries = pocl;
   quirks.prefixesBuiltinNames = pocl;
   quirks.compilesPerBlockSize = pocl;

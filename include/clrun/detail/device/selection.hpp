@@ -16,6 +16,7 @@ struct Selection {
 };
 
 CLRUN_COLD inline cl::Context createContext(const DeviceInfo& device) {
+  device.checkNotForked();
   if (device.version.known() && !device.version.atLeast(1, 2)) {
     fail<DeviceError>(
         {device.name, " has OpenCL ", device.version.str(), " and clrun needs 1.2; update its driver"},
@@ -40,6 +41,11 @@ CLRUN_COLD inline bool matches(const DeviceQuery& query, const ListedDevice& lis
   for (const std::string& extension : wanted.extensions) {
     if (!device.hasExtension(extension)) return false;
   }
+  for (const std::string& feature : wanted.features) {
+    if (!isOneOf(feature, device.features)) return false;
+  }
+  if (wanted.exactOpenClC.known() && !isOneOf(wanted.exactOpenClC.str(), device.openClCVersions))
+    return false;
   const std::string names = lowerCase(cat({device.name, "\n", device.platformName}));
   return (!wanted.type || *wanted.type == device.type) && contains(names, lowerCase(wanted.name)) &&
          (!wanted.index || *wanted.index == std::pair(listed.platformIndex, listed.deviceIndex)) &&

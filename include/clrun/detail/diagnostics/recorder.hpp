@@ -15,17 +15,22 @@ using Counter = std::atomic<std::uint64_t>;
 
 // The totals of one kernel or one direction of transfer.
 struct Tally {
-  Tally(std::string label, Trace::Track where) : name(std::move(label)), track(where) {}
+  Tally(std::string label, Trace::Track where, std::string of = {})
+      : name(std::move(label)), program(std::move(of)), track(where) {}
 
   void add(std::size_t size) {
     count.fetch_add(1, std::memory_order_relaxed);
     bytes.fetch_add(size, std::memory_order_relaxed);
   }
-  ProfileRow row() const { return {name, count, bytes, std::chrono::nanoseconds(nanos.load())}; }
+  ProfileRow row() const {
+    return {name, count - countBefore, bytes - bytesBefore, std::chrono::nanoseconds(nanos.load()), program};
+  }
+  void reset() { countBefore = count.load(), bytesBefore = bytes.load(), nanos = 0; }
 
-  const std::string name;
+  const std::string name, program;
   const Trace::Track track;
   Counter count{0}, bytes{0}, nanos{0};
+  Counter countBefore{0}, bytesBefore{0};  // at the last reset
 };
 
 // Counts a context's work always, and times it on request.
@@ -39,6 +44,7 @@ class Recorder {
   Tally toDevice{"to device", Trace::Track::ToDevice};
   Tally toHost{"to host", Trace::Track::ToHost};
   Counter allocations{0}, builds{0}, cacheHits{0};
+  std::atomic<std::size_t> queues{0};
 
   bool timing() const { return timing_.load(std::memory_order_relaxed); }
   void setTiming(bool on) {
@@ -46,29 +52,30 @@ class Recorder {
     if (timing_) everTimed_ = true;
   }
 
-  CLRUN_COLD Tally& kernel(const std::string& name) {
+  // `build` tells a program from others, and not from later loads of itself.
+  CLRUN_COLD Tally& kernel(const std::string& name, const std::string& program, const std::string& build) {
     const std::lock_guard lock(mutex_);
-    for (Tally& tally : kernels_) {
-      if (tally.name == name) return tally;
-    }
-    return kernels_.emplace_back(name, Trace::Track::Kernels);
+    Tally*& tally = byBuild_[cat({build, name})];
+    return *(tally = tally != nullptr ? tally : &kernels_.emplace_back(name, Trace::Track::Kernels, program));
   }
 
   CLRUN_COLD void addBuild(const std::string& name, std::uint64_t start, bool cached) {
     ++builds;
     if (cached) ++cacheHits;
-    if (trace_ != nullptr) trace_->add(traceId_, Trace::Track::Builds, name, start, hostNanos() - start, 0);
+    if (trace_ != nullptr)
+      trace_->add(traceId_, 0, Trace::Track::Builds, name, start, hostNanos() - start, 0);
   }
 
-  void addTime(Tally& tally, std::uint64_t start, std::uint64_t nanos, std::size_t bytes) {
+  void addTime(Tally& tally, std::size_t queue, std::uint64_t start, std::uint64_t nanos, std::size_t bytes) {
     tally.nanos += nanos;
-    if (trace_ != nullptr) trace_->add(traceId_, tally.track, tally.name, start, nanos, bytes);
+    if (trace_ != nullptr) trace_->add(traceId_, queue, tally.track, tally.name, start, nanos, bytes);
   }
 
   // Times a command, enqueued at `enqueued`, once it has run.
-  CLRUN_COLD void watch(Tally& tally, const cl::Event& event, std::uint64_t enqueued, std::size_t bytes) {
+  CLRUN_COLD void watch(Tally& tally, std::size_t queue, const cl::Event& event, std::uint64_t enqueued,
+                        std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    watched_.push_back({&tally, event, enqueued, bytes});
+    watched_.push_back({&tally, queue, event, enqueued, bytes});
   }
 
   // Takes the times of the oldest commands, as far as they have ended. Neither this nor the next ever waits.
@@ -89,9 +96,15 @@ class Recorder {
     Profile profile{{}, toDevice.row(), toHost.row(), everTimed_};
     const std::lock_guard lock(mutex_);
     for (const Tally& tally : kernels_) {
-      if (tally.count != 0) profile.kernels.push_back(tally.row());
+      if (tally.count != tally.countBefore) profile.kernels.push_back(tally.row());
     }
     return profile;
+  }
+
+  CLRUN_COLD void resetProfile() {
+    const std::lock_guard lock(mutex_);
+    toDevice.reset(), toHost.reset();
+    for (Tally& tally : kernels_) tally.reset();
   }
 
   Stats stats() {
@@ -104,6 +117,7 @@ class Recorder {
  private:
   struct Watched {
     Tally* tally;
+    std::size_t queue;
     cl::Event event;
     std::uint64_t enqueued;
     std::size_t bytes;
@@ -115,15 +129,16 @@ class Recorder {
     waitFor(command.event);  // throws if it failed
     const std::uint64_t delay = elapsed(timeOf(command.event, CL_PROFILING_COMMAND_QUEUED),
                                         timeOf(command.event, CL_PROFILING_COMMAND_START));
-    addTime(*command.tally, command.enqueued + delay, nanosBetween(command.event, command.event),
-            command.bytes);
+    addTime(*command.tally, command.queue, command.enqueued + delay,
+            nanosBetween(command.event, command.event), command.bytes);
   }
 
   Trace* trace_;
   std::size_t traceId_ = 0;
   std::atomic<bool> timing_{false}, everTimed_{false};
-  std::mutex mutex_;  // guards the two lists
+  std::mutex mutex_;  // guards all below
   std::list<Tally> kernels_;
+  std::map<std::string, Tally*> byBuild_;
   std::list<Watched> watched_;
 };
 

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <array>
 #include <cstdio>
+#include <map>
 #include <mutex>
 #include <string>
 
 #include "../core/clock.hpp"
 #include "../core/environment.hpp"
+#include "../core/fork.hpp"
 #include "../core/status.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -28,20 +31,27 @@ class Trace {
     const std::lock_guard lock(mutex_);
     const std::size_t id = ++contexts_;
     write({R"({"ph":"M","name":"process_name","pid":)", id, R"(,"args":{"name":)", jsonString(device), "}}"});
-    for (std::size_t track = 0; track < std::size(kTracks); ++track) {
-      write({R"({"ph":"M","name":"thread_name","pid":)", id, R"(,"tid":)", track + 1, R"(,"args":{"name":")",
-             kTracks[track], "\"}}"});
-    }
     return id;
   }
 
-  CLRUN_COLD void add(std::size_t context, Track track, const std::string& name, std::uint64_t start,
-                      std::uint64_t nanos, std::size_t bytes) {
+  // Viewers drop events that overlap on one track, so each queue has its own, and the clocks' skew is evened
+  // out.
+  CLRUN_COLD void add(std::size_t context, std::size_t queue, Track track, const std::string& name,
+                      std::uint64_t start, std::uint64_t nanos, std::size_t bytes) {
+    if (forkDepth() != depth_) return;  // the file is the parent's
     const std::lock_guard lock(mutex_);
     const auto index = static_cast<std::size_t>(track);
+    const std::size_t id = queue * std::size(kTracks) + index + 1;
+    const auto [last, isNew] = ends_.try_emplace({context, id});
+    if (isNew) {
+      write({R"({"ph":"M","name":"thread_name","pid":)", context, R"(,"tid":)", id, R"(,"args":{"name":")",
+             kTracks[index], queue != 0 ? cat({", queue ", queue + 1}) : "", "\"}}"});
+    }
+    start = std::max(start, last->second);
+    last->second = start + nanos;
     write({R"({"ph":"X","name":)", jsonString(name), R"(,"cat":")", kTracks[index], R"(","pid":)", context,
-           R"(,"tid":)", index + 1, R"(,"ts":)", thousandths(start - origin_), R"(,"dur":)",
-           thousandths(nanos), R"(,"args":{"bytes":)", bytes, "}}"});
+           R"(,"tid":)", id, R"(,"ts":)", thousandths(start - origin_), R"(,"dur":)", thousandths(nanos),
+           R"(,"args":{"bytes":)", bytes, "}}"});
   }
 
  private:
@@ -59,10 +69,12 @@ class Trace {
     separator_ = ",\n";
   }
 
+  const int depth_ = forkDepth();
   std::mutex mutex_;  // guards all below
   std::FILE* file_;
   const char* separator_ = "\n";
   std::size_t contexts_ = 0;
+  std::map<std::array<std::uint64_t, 2>, std::uint64_t> ends_;  // of each track's last event
   std::uint64_t origin_ = hostNanos();
 };
 

@@ -37,7 +37,7 @@ inline Shape idealBlock(const RangeData& range, const KernelState& kernel, const
 // The ideal shape, shrunk to the range and to the device's limits.
 inline Shape fittedBlock(const RangeData& range, const KernelState& kernel, const DeviceInfo& device) {
   Shape block = idealBlock(range, kernel, device);
-  std::size_t room = std::min(volumeOf(block), kernel.maxBlock);
+  std::size_t room = std::min(volumeOf(block), kernel.safeBlock);
   if (device.type == DeviceType::Cpu) {
     // Every core needs exactly one group, or several. Steps of eight keep the set of sizes small, since each
     // may be compiled.
@@ -60,7 +60,7 @@ inline Shape fittedBlock(const RangeData& range, const KernelState& kernel, cons
 inline Shape dividingBlock(const Shape& ideal, std::size_t narrowest, const RangeData& range,
                            const KernelState& kernel, const DeviceInfo& device) {
   Shape block = ideal;
-  std::size_t room = std::min(kernel.maxBlock, 2 * volumeOf(ideal) - 1);
+  std::size_t room = std::min(kernel.safeBlock, 2 * volumeOf(ideal) - 1);
   for (std::size_t d = 0; d < range.dimensions; ++d) {
     std::size_t side =
         std::min({d == 0 ? 2 * ideal[0] - 1 : room, room, range.size[d], device.maxBlockShape[d]});

@@ -58,7 +58,7 @@ class LaunchPlan {
   KernelState* checkedKernel = nullptr;  // what debug mode runs in place of `kernel`
   cl_mem checkLog = nullptr;             // and its first argument
   bool isPieceOfSplit = false;           // so its buffers are its own
-  bool hasHostMemory = false, hasSvm = false;
+  bool hasHostMemory = false, hasSvm = false, needsCopies = false;
   std::vector<std::vector<char>> resizedValues;
 
   Binding& operator[](std::size_t index) { return args.size > kOnStack ? spilled_[index] : onStack_[index]; }

@@ -7,9 +7,20 @@
 
 namespace clrun::CLRUN_DETAIL {
 
-// What the formulas get of an argument: a number's bits, or an array's bytes. All ones leave it unchecked.
+inline std::size_t familyOf(cl_mem image) {
+  const cl_channel_type type =
+      info<cl_image_format>(clGetImageInfo, image, CL_IMAGE_FORMAT).image_channel_data_type;
+  return type < CL_SIGNED_INT8 || type > CL_UNSIGNED_INT32 ? kFloatImage
+         : type < CL_UNSIGNED_INT8                         ? kSignedImage
+                                                           : kUnsignedImage;
+}
+
+// What the formulas get of an argument: a number's bits, an array's bytes or an image's family. All ones
+// leave it unchecked.
 inline std::uint64_t valueForBounds(const LaunchPlan& plan, std::size_t index) {
   const Binding& binding = plan[index];
+  if (plan.kernel.signature[index].kind == ParameterKind::Image && !plan.args[index].unchecked)
+    return familyOf(binding.memory);
   if (plan.kernel.signature[index].kind != ParameterKind::Value)
     return (plan.args[index].unchecked && !binding.isLocal) || binding.isSvm ? ~std::uint64_t{0}
                                                                              : binding.arrayBytes;
@@ -59,9 +70,21 @@ inline std::uint64_t proveBounds(LaunchPlan& plan) {
   for (const SureAccess& access : facts.accesses) {
     const std::uint64_t bytes = valueForBounds(plan, access.parameter);
     Overrun found;
-    if (bytes == ~std::uint64_t{0} ||
-        !findOverrun(access, launch, static_cast<std::size_t>(bytes), budget, found))
+    // Any item that gets to the wrong function for an image "overruns" it.
+    const bool isImage = plan.kernel.signature[access.parameter].kind == ParameterKind::Image;
+    if (bytes == ~std::uint64_t{0} || (isImage && bytes == access.bytes) ||
+        !findOverrun(access, launch, isImage ? 0 : static_cast<std::size_t>(bytes), budget, found))
       continue;
+    if (isImage) {
+      constexpr const char *kFormats[] = {"normalised or floating-point", "signed integer",
+                                          "unsigned integer"},
+                           *kEndings[] = {"f", "i", "ui"};
+      plan.refuse(access.parameter,
+                  {"is an image of ", kFormats[bytes - 1], " format, which takes only read_image",
+                   kEndings[bytes - 1], " and write_image", kEndings[bytes - 1], " (", access.where,
+                   "); change the format or the function"},
+                  CL_IMAGE_FORMAT_MISMATCH);
+    }
     plan.overrun = describeOverrun(plan, access, found);
     if (!plan.queue.context.debugging()) plan.refuse<RangeError>({plan.overrun}, CL_INVALID_GLOBAL_WORK_SIZE);
     if (plan[access.parameter].isLocal) plan.refuse<BoundsError>({plan.overrun}, CL_INVALID_KERNEL_ARGS);

@@ -68,6 +68,21 @@ inline void setArguments(const LaunchPlan& plan, KernelState& target) {
   }
 }
 
+// Only some devices hold all constant arrays together to the limit of one, so this is not refused beforehand.
+[[noreturn]] CLRUN_COLD inline void failLaunch(const LaunchPlan& plan, cl_int status) {
+  const DeviceInfo& device = plan.queue.device;
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < plan.args.size; ++i)
+    bytes += plan.kernel.signature[i].addressSpace == AddressSpace::Constant ? plan[i].arrayBytes : 0;
+  if (isOutOfMemory(status) && bytes > device.constantMem) {
+    plan.refuse(
+        {"its constant arrays have ", bytes, " bytes together, over the limit of ", device.constantMem,
+         " for constant memory on ", device.name, "; make some of them const global"},
+        status);
+  }
+  failDriver(status, {"launch ", plan.kernel.signature.str(), " over ", plan.rangeInWords()});
+}
+
 // `range` is the plan's, or a piece of it.
 inline void enqueueKernel(const LaunchPlan& plan, const RangeData& range, KernelEvents& events,
                           bool counts = true) {
@@ -93,8 +108,7 @@ inline void enqueueKernel(const LaunchPlan& plan, const RangeData& range, Kernel
                                         part.block.data(), 0, nullptr, event);
         },
         tracking);
-    if (status != CL_SUCCESS)
-      failDriver(status, {"launch ", kernel.signature.str(), " over ", plan.rangeInWords()});
+    if (status != CL_SUCCESS) failLaunch(plan, status);
   }
   if (counts) kernel.tally.add(range.offset == plan.range.offset ? bytes : 0);
   if (!isTrial) return;

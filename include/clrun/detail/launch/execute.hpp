@@ -11,6 +11,8 @@ namespace clrun::CLRUN_DETAIL {
 // Enqueues uploads, kernel and downloads, and seals `transfers`.
 inline void execute(LaunchPlan& plan, TransferBatch& transfers, KernelEvents& events,
                     Guards* guards = nullptr) {
+  std::vector<cl::Memory> copies;
+  if (plan.needsCopies) copies = passCopies(plan, guards != nullptr);
   const Traffic traffic = placeArrays(plan, transfers, guards);
   transfers.move(CopyDirection::ToDevice, traffic.uploads);
   if (guards != nullptr) guards->arm();
@@ -61,6 +63,7 @@ inline HostUse hostUseOf(const LaunchPlan& plan, std::size_t index) {
 }
 
 inline void awaitEarlierCalls(const LaunchPlan& plan) {
+  plan.queue.commands.throttle();
   for (std::size_t i = 0; plan.hasHostMemory && i < plan.args.size; ++i)
     PendingCall::settle(hostUseOf(plan, i));
 }
@@ -82,7 +85,8 @@ inline void executeAndWait(LaunchPlan& plan) {
   if (plan.range.empty()) return;
   KernelEvents events;
   if (plan.queue.context.debugging()) return executeGuarded(plan, events);
-  if (!plan.hasHostMemory) return enqueueKernel(plan, plan.range, events);  // all that execute() would do
+  if (!plan.hasHostMemory && !plan.needsCopies)
+    return enqueueKernel(plan, plan.range, events);  // all that execute() would do
   TransferBatch transfers(plan.queue,
                           needsNoWait(plan) ? TransferBatch::Mode::Detached : TransferBatch::Mode::Blocking);
   execute(plan, transfers, events);

@@ -9,6 +9,7 @@
 #include "../program/checked_kernel.hpp"
 #include "auto_block.hpp"
 #include "findings.hpp"
+#include "protect.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -47,6 +48,13 @@ class Guards {
   // For any argument that is not a host array.
   CLRUN_COLD void placeResident(std::size_t index) {
     Binding& binding = plan_[index];
+    const ArgData& arg = plan_.args[index];
+    if (arg.kind == ArgKind::Number && arg.element.base == Scalar::UShort && !arg.unchecked &&
+        plan_.kernel.signature[index].internal.element.base == Scalar::Half) {
+      findings.note(index, "half",
+                    {"is a half, and gets the number ", textOf(arg.number),
+                     ", since cl_half is only a uint16_t; pass a float, or unchecked(x) for the bits"});
+    }
     if (!binding.isArray || binding.isSvm) return;
     if (binding.arrayBytes == 0)
       return findings.note(index, "empty",
@@ -93,7 +101,11 @@ class Guards {
       if (!isWritten(shadow.index)) continue;
       if (plan_[shadow.index].onHost) {
         findings.review(shadow.index, contentsOf(shadow));
-      } else {
+      } else if (isWritten(shadow.index, true)) {
+        if (plan_.args[shadow.index].kind == ArgKind::Buffer) {
+          DeviceAllocation& allocation = *bufferOf(plan_.args[shadow.index]).allocation;
+          allocation.writer = &queue_, allocation.writtenAt = queue_.context.orderings.load();
+        }
         copyRegion(queue_, {shadow.whole(), shadow.guardBytes, shadow.bytes}, shadow.resident.root,
                    shadow.resident.offset);
       }
@@ -129,20 +141,14 @@ class Guards {
     checkStatus(status != CL_SUCCESS ? status : finished, "transfer an array");
   }
 
-  Region residentRegion(std::size_t index) const {
-    const ArgData& arg = plan_.args[index];
-    if (!plan_[index].isArray || arg.kind == ArgKind::Array) return {};
-    return arg.kind == ArgKind::Buffer ? bufferOf(arg).region : regionOf(static_cast<cl_mem>(arg.data));
-  }
-
   // The first argument with exactly this memory. None if slices partly overlap: copies would hide their
   // sharing.
   CLRUN_COLD std::size_t ownerOf(std::size_t index) const {
-    const Region mine = residentRegion(index);
+    const Region mine = residentRegion(plan_, index);
 
     std::size_t owner = index;
     for (std::size_t i = 0; i < plan_.args.size; ++i) {
-      const Region other = residentRegion(i);
+      const Region other = residentRegion(plan_, i);
       if (other.root != mine.root || other.offset >= mine.offset + mine.bytes ||
           mine.offset >= other.offset + other.bytes)
         continue;
@@ -158,7 +164,7 @@ class Guards {
     const std::size_t guardBytes = bytes + 2 * kGuardBytes <= queue_.device.maxAlloc ? kGuardBytes : 0;
 
     Shadow& shadow =
-        shadows_.emplace_back(Shadow{index, bytes, guardBytes, residentRegion(index), {}, {}, {}});
+        shadows_.emplace_back(Shadow{index, bytes, guardBytes, residentRegion(plan_, index), {}, {}, {}});
     shadow.whole = queue_.pools->pool.create(bytes + 2 * guardBytes);
     shadow.inner = subBuffer(shadow.whole(), guardBytes, bytes);
     binding.passMemory(shadow.inner());
@@ -176,9 +182,10 @@ class Guards {
   }
 
   // Through any of the arguments that share its memory.
-  CLRUN_COLD bool isWritten(std::size_t index) const {
+  CLRUN_COLD bool isWritten(std::size_t index, bool asOutput = false) const {
     for (std::size_t i = index; i < plan_.args.size; ++i) {
-      if (plan_[i].sameAs == index && plan_[i].written) return true;
+      if (plan_[i].sameAs == index && plan_[i].written && (!asOutput || plan_.args[i].access != Access::In))
+        return true;
     }
     return false;
   }

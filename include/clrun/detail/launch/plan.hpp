@@ -4,12 +4,14 @@
 #include "check_arguments.hpp"
 #include "grid.hpp"
 #include "last_plan.hpp"
+#include "protect.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
 // Every refusal of a launch happens here. Nothing is enqueued, and no array changes.
 inline LaunchPlan planLaunch(QueueState& queue, KernelState& kernel, const RangeRequest& request,
                              ArgList args) {
+  queue.device.checkNotForked();
   LaunchPlan plan(queue, kernel, args, request.range);
   {
     const std::lock_guard lock(kernel.mutex);
@@ -18,7 +20,8 @@ inline LaunchPlan planLaunch(QueueState& queue, KernelState& kernel, const Range
   checkArguments(plan);
   settleGrid(plan, request);
   checkBounds(plan);
-  if (plan.hasHostMemory) return plan;
+  for (std::size_t i = 0; i < args.size; ++i) plan.needsCopies = plan.needsCopies || needsCopy(plan, i);
+  if (plan.hasHostMemory || plan.needsCopies) return plan;
   const std::lock_guard lock(kernel.mutex);
   if (!kernel.lastPlan) kernel.lastPlan = std::make_shared<LastPlan>();
   kernel.lastPlan->remember(request, plan);

@@ -69,7 +69,7 @@ class Tuner {
     for (std::size_t d = 0; d < 3; ++d) {
       if (block[d] == 0 || block[d] > range.size[d]) return false;
     }
-    return fitsDevice(block, kernel, device) &&
+    return fitsDevice(block, kernel, device) && volumeOf(block) <= kernel.safeBlock &&
            (range.roundUp || !kernel.may(kSeesGroups) || divides(block, range.size));
   }
 

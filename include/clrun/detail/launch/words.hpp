@@ -36,6 +36,9 @@ CLRUN_COLD inline std::string wordsFor(const ArgData& arg) {
 CLRUN_COLD inline std::string wordsFor(const Parameter& parameter) {
   const TypeName name = parseTypeName(parameter.type);
   const Element& element = parameter.internal.element;
+  if (name.base == "uint8" || name.base == "int8")
+    return cat({name.base, " (a vector of eight ", nameOf(element.base), "s; a byte is a ",
+                name.base[0] == 'u' ? "uchar)" : "char)"});
   if (element.size == 0 || builtinType(name.base).known()) return name.base + name.extents;
   return cat({name.base, name.extents, " (", nameOf(element), ")"});
 }

@@ -33,6 +33,7 @@ class HostMemory {
 
   // Pinned for a discrete GPU; otherwise aligned so that any driver can use it in place.
   CLRUN_COLD void* allocateFast(std::size_t bytes) {
+    context_.device.checkNotForked();
     if (!context_.device.discreteGpu() || bytes > context_.device.maxAlloc)
       return ::operator new (bytes, std::align_val_t{kPageSize});
     Allocation pinned{{nullptr, bytes, HostKind::Pinned}, createPinned(bytes)};
@@ -48,6 +49,7 @@ class HostMemory {
   }
 
   CLRUN_COLD void* allocateSvm(std::size_t bytes) {
+    context_.device.checkNotForked();
     checkAllocation(context_.device, bytes);
     cl_command_queue queue = sideQueue();
     const bool fine = (context_.device.svm & kSvmFineGrain) != 0;
@@ -66,6 +68,7 @@ class HostMemory {
   }
 
   CLRUN_COLD void release(void* data) noexcept {
+    if (context_.device.isLostToFork()) return;
     const Allocation allocation = forget(data);
     const HostKind kind = allocation.block.kind;
     if (kind == HostKind::Plain) return ::operator delete (data, std::align_val_t{kPageSize});

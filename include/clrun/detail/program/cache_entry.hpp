@@ -19,7 +19,8 @@ struct ProgramEntry {
   std::vector<Signature> signatures;
   std::vector<KernelFacts> facts;  // of each signature
   std::string log;
-  std::string binary;  // empty until it was worth asking the driver for
+  std::string binary;  // empty if there is none
+  bool mayKeepBinary = false;
 };
 
 // Writes numbers as "12,", and strings and lists with their length in front. One walk over the fields both
@@ -58,6 +59,7 @@ class EntryCodec {
     for (std::size_t i = 0; i < entry.facts.size(); ++i) walk(entry.facts[i], entry.signatures[i].size());
     text(entry.log);
     text(entry.binary);
+    field(entry.mayKeepBinary, true);
   }
 
   CLRUN_COLD void walk(Lookup& lookup) {
@@ -77,6 +79,8 @@ class EntryCodec {
   CLRUN_COLD void walk(KernelFacts& facts, std::size_t parameters) {
     field(facts.uses, 0xFFFFU);
     field(facts.isFollowed, true);
+    field(facts.privateBytes, kAnySize);
+    field(facts.storesIdWith, ~Sources{0});
     facts.parameters.resize(parameters);
     for (ParameterFacts& parameter : facts.parameters) walk(parameter);
     parameters_ = parameters;
@@ -88,7 +92,8 @@ class EntryCodec {
       field(*flag, true);
     for (std::size_t* size : {&facts.alignment, &facts.ownBytes, &facts.writtenBytes, &facts.busCost})
       field(*size, kAnySize);
-    for (Sources* sources : {&facts.indexedFrom, &facts.writtenFrom}) field(*sources, 0xFFFFU);
+    for (Sources* sources : {&facts.indexedFrom, &facts.writtenFrom, &facts.idIndexesWith})
+      field(*sources, ~Sources{0});
     list(facts.members);
     text(facts.reason);
   }

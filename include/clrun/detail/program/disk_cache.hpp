@@ -55,9 +55,9 @@ CLRUN_COLD inline void trimCache(const fs::path& folder, std::uintmax_t maxBytes
 class CacheSlot {
  public:
   CacheSlot() = default;  // switched off
-  CLRUN_COLD explicit CacheSlot(std::string_view key)
+  CLRUN_COLD explicit CacheSlot(std::string_view key, bool wanted = true)
       : header_(cat({key.size(), "\n", key})), name_(hexOf(checksum(key))) {
-    if (environmentSwitch("CLRUN_CACHE", true)) folder_ = cacheFolder();
+    if (wanted && environmentSwitch("CLRUN_CACHE", true)) folder_ = cacheFolder();
     std::size_t mebibytes = 256;
     environmentNumber("CLRUN_CACHE_MAX_MB", mebibytes);
     maxBytes_ = std::uintmax_t{mebibytes} << 20;

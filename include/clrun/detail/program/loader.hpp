@@ -43,6 +43,7 @@ class ProgramLoader {
 
   CLRUN_COLD std::shared_ptr<ProgramState> load(const SourceFile& file, std::string_view contents,
                                                 bool fromMemory) {
+    device_.checkNotForked();
     name_ = file.name();
     if (isSpirV(contents)) return loadSpirV(std::string(contents));
     const Dialect dialect{contains(lowerCase(flags_), "-cl-std=clc++"), device_.maxItems > 0xFFFFFFFF};
@@ -55,7 +56,7 @@ class ProgramLoader {
                                      dialect.isCpp ? "__cplusplus " : ""}),
                                 {},
                                 hidesMacros});
-    if (settings_.cache) slot_ = CacheSlot(cacheKey(contents));
+    slot_ = CacheSlot(cacheKey(contents), settings_.cache);
     std::string stored;
     const bool seenBefore =
         slot_.load(stored) && EntryCodec::decode(stored, entry_) && text_->files.stillHold(entry_.lookups);
@@ -64,7 +65,7 @@ class ProgramLoader {
     const bool cached = seenBefore && useBinary();
     if (!cached) {
       compile(seenBefore);
-      store(seenBefore);
+      if (!seenBefore || entry_.mayKeepBinary) store();
     }
     return finish(cached);
   }
@@ -124,11 +125,18 @@ class ProgramLoader {
       if (!compiled.ok() && !asks && askConditions(*context_, program, flags_, text_->answers)) continue;
       accept(compiled, program.source);
       if (haveFacts && entry_.answers == text_->answers) return;
-      entry_ = {{}, {}, {}, {}, entry_.log, {}};
+      entry_ = {{}, {}, {}, {}, entry_.log, {}, false};
       entry_.signatures = readSignatures(program_, device_);
       if (lostArgInfo) recoverSignatures(program.source);
       entry_.lookups = text_->files.lookups();
       entry_.answers = text_->answers;
+      // Where a binary costs a compilation for each kernel, a large program makes do with the driver's own
+      // cache.
+      constexpr std::size_t kFewKernels = 4;
+      entry_.mayKeepBinary = !entry_.signatures.empty() &&
+                             (!device_.quirks.slowBinaries || entry_.signatures.size() <= kFewKernels) &&
+                             !contains(program.source.text(), "__TIME") &&
+                             !contains(program.source.text(), "__DATE__");
       if (!isOwn_) return readKernels(program);
       entry_.facts.resize(entry_.signatures.size());
       entry_.facts[0].parameters.resize(entry_.signatures[0].size());
@@ -138,6 +146,7 @@ class ProgramLoader {
 
   CLRUN_COLD void readKernels(Preprocessed& program) {
     const Outline outline(program, text_->dialect);
+    if (outline.mayHaveState() && device_.quirks.slowBinaries) entry_.mayKeepBinary = false;
     TypeProbe types(*context_, program, outline, flags_);
     types.resolve(entry_.signatures);
     // Helpers are followed at each call, so the work has to be capped.
@@ -186,14 +195,10 @@ class ProgramLoader {
     }
   }
 
-  // Where binaries cost a compilation per kernel, a large program pays that only once it is loaded again.
-  CLRUN_COLD void store(bool seenBefore) {
-    constexpr std::size_t kFewKernels = 4;
+  CLRUN_COLD void store() {
     entry_.binary.clear();
     // Storing without the binary first also shows whether the folder can be written at all.
-    if (!slot_.enabled() || !slot_.store(EntryCodec::encode(entry_))) return;
-    if (device_.quirks.slowBinaries && !seenBefore && entry_.signatures.size() > kFewKernels) return;
-    if (entry_.signatures.empty()) return;
+    if (!slot_.enabled() || !slot_.store(EntryCodec::encode(entry_)) || !entry_.mayKeepBinary) return;
     try {
       entry_.binary = binaryOf(program_, device_.id);
     } catch (const Error&) {
@@ -210,9 +215,11 @@ class ProgramLoader {
     state->flags = flags_;
     state->handle = program_;
     state->text = std::move(text_);
-    if (slot_.enabled()) state->cacheKey = slot_.name();
-    for (const Lookup& lookup : entry_.lookups)
-      state->cacheKey += slot_.enabled() ? hexOf(checksum(lookup.contents)) : "";
+    std::string build = slot_.name(), label = name_;
+    for (const Lookup& lookup : entry_.lookups) build += hexOf(checksum(lookup.contents));
+    for (const Define& define : settings_.defines) append(label, {" ", define.name, "=", define.value});
+    if (slot_.enabled()) state->cacheKey = build;
+    build += name_;
     const bool analyse = settings_.analyse && environmentSwitch("CLRUN_ANALYSE", true);
     for (std::size_t i = 0; i < entry_.signatures.size(); ++i) {
       Signature& signature = entry_.signatures[i];
@@ -221,7 +228,8 @@ class ProgramLoader {
       for (Parameter& parameter : signature.parameters) parameter.name = nameInSource(parameter.name);
       if (!analyse) forgetBody(entry_.facts[i]);
       showFacts(entry_.facts[i], analyse, signature);
-      state->kernels.emplace_back(*state, *context_, std::move(handle), std::move(signature),
+      Tally& tally = context_->recorder.kernel(signature.name, label, build);
+      state->kernels.emplace_back(*state, *context_, tally, std::move(handle), std::move(signature),
                                   std::move(entry_.facts[i]));
     }
     if (!isOwn_) context_->recorder.addBuild(name_, start_, cached);

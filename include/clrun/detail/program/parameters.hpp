@@ -24,9 +24,11 @@ CLRUN_COLD inline bool fillsItsArray(const KernelFacts& facts, std::size_t index
 CLRUN_COLD inline void forgetBody(KernelFacts& facts) {
   facts.isFollowed = false;
   facts.accesses.clear();
+  facts.storesIdWith = ~Sources{0};
   for (ParameterFacts& parameter : facts.parameters) {
     parameter.mayRead = parameter.mayWrite = true;
     parameter.ownBytes = 0;
+    parameter.idIndexesWith = ~Sources{0};
     parameter.isTouchedOnce = false;
     parameter.busCost = kUnaffordable;
   }

@@ -30,14 +30,14 @@ struct ComparedType {
 
 // A kernel object, kept for the life of its program, with all that a launch needs to know about it.
 struct KernelState {
-  CLRUN_COLD KernelState(ProgramState& of, ContextState& context, cl::Kernel created, Signature declared,
-                         KernelFacts found)
+  CLRUN_COLD KernelState(ProgramState& of, ContextState& context, Tally& totals, cl::Kernel created,
+                         Signature declared, KernelFacts found)
       : program(of),
         signature(std::move(declared)),
         handle(std::move(created)),
         owner(context),
         facts(std::move(found)),
-        tally(context.recorder.kernel(signature.name)) {
+        tally(totals) {
     checked.values.resize(signature.size());
     const DeviceInfo& device = context.device;
     maxBlock = info<std::size_t>(clGetKernelWorkGroupInfo, handle(), device.id, CL_KERNEL_WORK_GROUP_SIZE);
@@ -48,6 +48,12 @@ struct KernelState {
       facts.uses |= kSeesGroups;
       maxBlock = requiredBlock[0] * requiredBlock[1] * requiredBlock[2];
     }
+    constexpr std::size_t kStackBytes = std::size_t{1} << 20,
+                          kGuess = 4096;  // threads have 2 MiB at the least
+    const std::size_t privateBytes = facts.privateBytes != kMaxSize ? facts.privateBytes : kGuess;
+    safeBlock = device.quirks.stacksPrivateMemory && privateBytes != 0
+                    ? std::clamp<std::size_t>(kStackBytes / privateBytes, 1, maxBlock)
+                    : maxBlock;
     if (!facts.isFollowed && may(kSeesGroups) && declaresLocal) facts.uses |= kLocalMemory;
     for (const Parameter& parameter : signature) {
       if (parameter.addressSpace == AddressSpace::Local) facts.uses |= kSeesGroups | kLocalMemory;
@@ -65,6 +71,7 @@ struct KernelState {
   Tally& tally;
 
   std::size_t maxBlock = 1, localBytes = 0;
+  std::size_t safeBlock = 1;  // the largest that the library may choose by itself
   const Shape& requiredBlock = signature.requiredBlock;
   std::mutex mutex;  // guards the handle's arguments and all below; nothing waits under it
   // The serial of the Buffer that each argument is set to, which spares setting it again. Dropped for good

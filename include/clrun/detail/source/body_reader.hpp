@@ -20,6 +20,8 @@ class BodyReader {
   Terms terms;
   AccessLog log{terms};
   Uses uses = 0;
+  std::size_t privateBytes = 0;
+  Sources storesIdWith = ~Sources{0};
   bool callsKernel = false, usesState = false, castsToStruct = false;
 
   CLRUN_COLD void read(const Entity& kernel) {
@@ -32,8 +34,10 @@ class BodyReader {
       arguments.push_back(
           type.isAddress() ? Value{Terms::kFalse, Origins{1} << index}
           : type.isInteger()
-              ? Value{terms.leaf(Op::Argument, static_cast<std::int64_t>(index), kFromArguments, type.base)}
-              : Value{terms.unknown(kFromArguments)});
+              ? Value{terms.leaf(Op::Argument, static_cast<std::int64_t>(index), fromArgument(index),
+                                 type.base)}
+              : Value{terms.unknown(fromArgument(index)),
+                      type.kind == Type::Kind::Opaque && index < kMaxOrigins ? Origins{1} << index : 0});
     }
     last_ = kernel.name;
     call(kernel, *kernel.name, arguments);
@@ -118,6 +122,8 @@ class BodyReader {
       const TermId condition = truth(value, node);
       return {terms.isKnown(condition) ? condition : terms.unknown(terms[condition].sources), 0, value.reads};
     }
+    if (to.kind == Type::Kind::Opaque && from.kind == to.kind)
+      return blurred(value);  // an image keeps its origin
     if (to.kind == Type::Kind::Number) escape(value, node, "becomes a number");
     if (!to.isInteger() || !from.isInteger()) return blurred({value.term, 0, value.reads});
     return {from.base == to.base ? value.term : terms.make(Op::Cast, to.base, value.term), 0, value.reads};
@@ -207,6 +213,9 @@ class BodyReader {
       return set(place.variable, place.isWhole ? value : Value{terms.unknown()});
     escape(value, node, "is stored in memory");
     const Value& address = place.address;
+    if ((terms[value.term].sources & kFromId) != 0 && (address.origins & kOtherMemory) == 0 &&
+        place.node->type->space != Space::Local)
+      storesIdWith &= terms[value.term].sources;
     log.add({place.node, address.origins, address.term, place.bytes, place.alignment, true,
              fills && place.isWhole, reached_, Terms::kFalse, nullptr, place.within});
     if ((address.origins & kOtherMemory) == 0 && place.node->type->space != Space::Local)
@@ -427,7 +436,8 @@ class BodyReader {
       return vectorAccess(node, access, arguments);
 
     Value all{terms.constant(0)};
-    for (const Value& argument : arguments) all = combined(all, argument);
+    for (const Value& argument : arguments)
+      all = combined(all, argument.origins != 0 ? Value{terms.unknown()} : argument);
     if (node.type->isInteger() && count > 1) return {integerFunction(node, arguments).term, 0, all.reads};
     if (isAtomic(name.text()) && count != 0 && node.a->type->isAddress()) {
       const Type& type = *node.a->type->target;
@@ -438,8 +448,10 @@ class BodyReader {
     } else if (startsWith(name.text(), "async_work_group") && count > 2) {
       for (const std::size_t i : {0U, 1U})
         log.add({&node, std::exchange(arguments[i].origins, 0), all.term, 0, 0, i == 0, false, reached_});
-    } else if (startsWith(name.text(), "write_image")) {
-      deliver(all.reads);
+    } else if (const std::size_t family = imageFamilyOf(name.text()); family != 0 && count != 0) {
+      log.add(
+          {&node, std::exchange(arguments[0].origins, 0), Terms::kFalse, family, 0, true, false, reached_});
+      if (name.text()[0] == 'w') deliver(all.reads);
     }
     for (const Value& argument : arguments) {
       if (!name.is("prefetch")) escape(argument, node, "goes to a built-in function");
@@ -661,6 +673,12 @@ class BodyReader {
       case Kind::Declare:
         value = node.a != nullptr ? convert(run(node.a), *node.a, *node.type) : Value{terms.unknown()};
         if (node.type->space == Space::Local) uses |= kSeesGroups | kLocalMemory;
+        if (node.entity->inMemory && node.type->space <= Space::Private && privateBytes != kMaxSize) {
+          const std::size_t size = sizeOf(*node.type);
+          privateBytes = size == 0 && node.type->kind != Type::Kind::Opaque
+                             ? kMaxSize
+                             : std::min(privateBytes + size, kUnaffordable);
+        }
         initialise(*node.entity, value, node);
         break;
       case Kind::Loop:

@@ -43,6 +43,12 @@ CLRUN_COLD inline Uses usesOfCall(std::string_view name, bool firstDimension) {
   return isVendors ? kUnreadable : 0;
 }
 
+// 0 for any other function.
+CLRUN_COLD inline std::size_t imageFamilyOf(std::string_view name) {
+  if (!take(name, "read_image") && !take(name, "write_image")) return 0;
+  return name == "ui" ? kUnsignedImage : name == "i" ? kSignedImage : kFloatImage;
+}
+
 // A call such as vload4(offset, p) or vstore_half(value, offset, p).
 struct VectorAccess {
   std::size_t lanes = 0;  // 0 for any other function

@@ -92,7 +92,8 @@ class CheckedCopyWriter {
     bool isConstant = false;
     for (std::size_t i = 0; i < 64; ++i) {
       if ((access.origins >> i & 1) == 0) continue;
-      if (i >= std::min(signature_.size(), kMaxOrigins) || signature_[i].addressSpace == AddressSpace::Local)
+      if (i >= std::min(signature_.size(), kMaxOrigins) || signature_[i].kind != ParameterKind::Pointer ||
+          signature_[i].addressSpace == AddressSpace::Local)
         return;
       isConstant = signature_[i].addressSpace == AddressSpace::Constant;
     }

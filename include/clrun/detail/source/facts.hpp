@@ -25,17 +25,23 @@ constexpr Uses kLoops = 512;         // only a hint too
 constexpr Uses kUnreadable = kSeesGroups | kSeesWholeRange | kKnowsItem | kOtherEffects;
 
 // What a value is computed from.
-using Sources = unsigned;
+using Sources = std::uint64_t;
 constexpr Sources kFromId = 1;
 constexpr Sources kFromGroupId = 2;
 constexpr Sources kFromLocalId = 4;
-constexpr Sources kFromCounter = 8;  // of a counted loop
-constexpr Sources kFromArguments = 16;
-constexpr Sources kFromData = 32;     // in an array argument
-constexpr Sources kFromUnclear = 64;  // anything that was not followed
+constexpr Sources kFromCounter = 8;                              // of a counted loop
+constexpr Sources kFromRange = 16;                               // its size, offset or block
+constexpr Sources kFromArguments = ~Sources{0xFF} | kFromRange;  // any of them; each has a bit of its own
+constexpr Sources kFromData = 32;                                // in an array argument
+constexpr Sources kFromUnclear = 64;                             // anything that was not followed
 constexpr Sources kFromFloats = 128;  // or from vectors, which are not followed either
 constexpr Sources kVarying = kFromId | kFromGroupId | kFromLocalId | kFromCounter;
 constexpr Sources kUnknowable = kFromData | kFromUnclear | kFromFloats;
+
+inline Sources fromArgument(std::size_t index) { return Sources{256} << std::min<std::size_t>(index, 55); }
+
+// Which of read_imagef, read_imagei and read_imageui an image takes, and the same of write_image.
+enum ImageFamily : std::size_t { kFloatImage = 1, kSignedImage, kUnsignedImage };
 
 // One step of a formula. Its operands are earlier steps.
 struct Step {
@@ -53,7 +59,7 @@ struct SureAccess {
   std::size_t parameter = 0;
   std::vector<Step> steps;
   std::size_t guard = 0, offset = 0;  // steps; the offset is in bytes
-  std::size_t bytes = 0;
+  std::size_t bytes = 0;              // for an image, the ImageFamily
   bool isWrite = false;
   bool fills = false;  // it writes each of those bytes, at an offset that is affine in the ids and counters
   std::string where;   // such as "add.cl:3: b[i]"
@@ -82,13 +88,16 @@ struct ParameterFacts {
   // The same as `ownBytes` for the writes, of which none is under a condition.
   std::size_t writtenBytes = 0;
   Sources indexedFrom = 0, writtenFrom = kFromUnclear;  // over all accesses; over the writes
+  Sources idIndexesWith = ~Sources{0};  // what every index that depends on the id depends on too
   std::vector<Member> members;
   std::string reason;  // the first thing that could not be proved
 };
 
 struct KernelFacts {
   Uses uses = kUnreadable;
-  bool isFollowed = false;  // the body was followed to its end
+  bool isFollowed = false;                     // the body was followed to its end
+  std::size_t privateBytes = ~std::size_t{0};  // in one item's arrays and structs; all ones if not known
+  Sources storesIdWith = ~Sources{0};  // what every stored value that depends on the id depends on too
   std::vector<ParameterFacts> parameters;
   std::vector<SureAccess> accesses;
 };

@@ -53,6 +53,13 @@ class Outline {
   Parser parser;
   std::vector<Part> parts;
 
+  CLRUN_COLD bool mayHaveState() const {
+    const auto isUnknown = [](const Part& part) {
+      return !part.problem.empty() || (part.function != nullptr && !part.function->problem.empty());
+    };
+    return parser.hasState || std::any_of(parts.begin(), parts.end(), isUnknown);
+  }
+
   // Null if the kernel's definition cannot be told apart.
   CLRUN_COLD const Part* definitionOf(const Symbol* kernel) const {
     const auto found = definitions_.lower_bound(kernel);

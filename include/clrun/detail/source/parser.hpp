@@ -20,6 +20,7 @@ class Parser {
   CLRUN_COLD Parser(const Vocabulary& vocabulary, Dialect dialect, bool inCondition = false)
       : vocabulary_(vocabulary), build_(pool_, vocabulary, dialect, inCondition) {}
 
+  bool hasState = false;          // some variable outlives a launch, and may change
   bool layoutsAreNatural = true;  // false after a "#pragma pack"
 
   std::vector<FunctionMention> mentions;
@@ -349,6 +350,7 @@ class Parser {
         entity->isState = lasts && type->space != Space::Constant &&
                           (!specified.isConst || type->kind == Type::Kind::Pointer);
         entity->inMemory = entity->inMemory || lasts;
+        hasState = hasState || entity->isState;
         Node* value = nullptr;
         if (accept("=")) lasts&& peek("{") ? skipBrackets() : void(value = initializer());
         (*link = build_.make(Kind::Declare, name, at_, type, value))->entity = entity;

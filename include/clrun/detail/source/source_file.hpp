@@ -134,6 +134,8 @@ inline bool isSpirV(std::string_view contents) {
 CLRUN_COLD inline std::string cleanText(std::string_view contents, std::string_view name) {
   checkSourceSize(contents.size(), name);
   take(contents, "\xEF\xBB\xBF");
+  while (!contents.empty() && contents.back() == '\0')
+    contents.remove_suffix(1);  // as sizeof counts a literal
   if (startsWith(contents, "\xFF\xFE") || startsWith(contents, "\xFE\xFF") ||
       contents.find('\0') != std::string_view::npos) {
     fail<BuildError>({name, " is UTF-16 or holds NUL bytes; save it as UTF-8 text"});

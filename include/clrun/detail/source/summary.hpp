@@ -19,8 +19,11 @@ class Summary {
   CLRUN_COLD void write() {
     facts_.uses = body_.uses;
     facts_.isFollowed = true;
+    facts_.privateBytes = body_.privateBytes;
+    facts_.storesIdWith = body_.storesIdWith;
     for (std::size_t i = 0; i < signature_.size(); ++i) {
       if (signature_[i].kind == ParameterKind::Pointer) describe(i);
+      if (signature_[i].kind == ParameterKind::Image && i < kMaxOrigins) describeImage(i);
     }
   }
 
@@ -82,6 +85,7 @@ class Summary {
       facts.alignment =
           facts.alignment == 0 || access.alignment == 0 ? 0 : std::max(facts.alignment, access.alignment);
       facts.indexedFrom |= sources;
+      if ((sources & kFromId) != 0) facts.idIndexesWith &= sources;
       keepIfOwn(facts.ownBytes, access);
       (access.isWrite ? writes : reads) += access.repeats ? 100 : 1;
       narrowest = std::min(narrowest, access.bytes);
@@ -106,6 +110,16 @@ class Summary {
     facts.isTouchedOnce =
         facts.ownBytes == narrowest && reads <= 1 && writes <= 2 && facts.busCost != kUnaffordable;
     for (const MemoryAccess& access : sure) keep(index, access, facts);
+  }
+
+  CLRUN_COLD void describeImage(std::size_t index) {
+    std::vector<MemoryAccess> calls;
+    ParameterFacts& facts = facts_.parameters[index];
+    for (const MemoryAccess& access : body_.log.accesses) {
+      if (access.origins == Origins{1} << index && access.escape == nullptr) merge(access, calls, facts);
+    }
+    for (const MemoryAccess& call : calls) keep(index, call, facts);
+    facts.reason.clear();  // those are about arrays
   }
 
   // The same access on two paths is one that happens on either.

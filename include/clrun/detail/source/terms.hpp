@@ -51,7 +51,7 @@ class Terms {
   CLRUN_COLD TermId constant(std::int64_t value) { return leaf(Op::Constant, value, 0); }
   CLRUN_COLD TermId constant(Interval value) { return value.isPoint() ? constant(value.low) : unknown(); }
 
-  CLRUN_COLD TermId leaf(Op op, std::int64_t value, Sources sources = kFromArguments,
+  CLRUN_COLD TermId leaf(Op op, std::int64_t value, Sources sources = kFromRange,
                          Scalar type = Scalar::Long) {
     Term term;
     term.op = op, term.type = type, term.value = value, term.sources = sources;
@@ -96,6 +96,9 @@ class Terms {
     Term term;
     term.op = op, term.type = type, term.a = a, term.b = b, term.c = c;
     term.sources = x.sources | y.sources | terms_[c].sources;
+    // Nearly everything is under a guard on the id, which does not make an unknown value depend on it.
+    if (op == Op::Select && (term.sources & kUnknowable) != 0)
+      term.sources = x.sources | y.sources | (terms_[c].sources & ~kFromId);
     term.depth = std::max({x.depth, y.depth, terms_[c].depth}) + 1;
     if (term.depth > kMaxSteps / 2 || ((term.sources & kUnknowable) != 0 && op < Op::Not))
       return unknown(term.sources);

@@ -110,6 +110,12 @@ class SplitLaunch {
     if (whole.kernel.may(kIndexesBeyondX))
       whole.refuse<RangeError>(
           {"cannot be split: it may index a second dimension; give each item a row with split(x, width)"});
+    for (std::size_t i = 0; i < args_.size(); ++i)
+      offsets_ |= args_[i].kind == ArgKind::SplitOffset ? fromArgument(i) : 0;
+    if ((whole.kernel.facts.storesIdWith & offsets_) == 0)
+      whole.refuse<RangeError>(
+          {"cannot be split: its results depend on the item's id, which starts again in each piece; add "
+           "splitOffset() to it"});
     const std::size_t block = block_ != 0 ? block_ : whole.kernel.requiredBlock[0];
     grain_ = block != 0 ? block : 1;
     // Whole automatic blocks, and pieces that keep their array's alignment.
@@ -163,7 +169,14 @@ class SplitLaunch {
       if (written && arg.perItem == 0)
         plan.refuse(i,
                     {"may be written but is not split; wrap it in split(), or mark it with const or in()"});
-      if (plan.queue.context.debugging() && arg.perItem == 0 && arg.bytes == items_ * arg.itemBytes) {
+      if (arg.perItem == 0 && (plan.kernel.facts.parameters[i].idIndexesWith & offsets_) == 0) {
+        plan.refuse(i, {"is indexed by the item's id, which starts again in each piece, but is not split; "
+                        "wrap it in split(), or add splitOffset() to the index"});
+      }
+      const bool isUnclear =
+          !plan.kernel.facts.isFollowed || (plan.kernel.facts.parameters[i].indexedFrom & kFromUnclear) != 0;
+      if (plan.queue.context.debugging() && isUnclear && arg.perItem == 0 &&
+          arg.bytes == items_ * arg.itemBytes) {
         plan.note(i, "whole",
                   {"has one element for each item but is not split, so every piece sees it from its start"});
       }
@@ -264,7 +277,8 @@ class SplitLaunch {
   const std::size_t block_;
   const Args args_;
   std::size_t items_ = 0, bytesPerItem_ = 0, grain_ = 1;
-  std::mutex mutex_;  // guards all below
+  Sources offsets_ = kFromUnclear;  // what may carry splitOffset()
+  std::mutex mutex_;                // guards all below
   bool overran_ = false;
   std::string failure_;
   cl_int status_ = CL_SUCCESS;

@@ -19,6 +19,7 @@ class BounceArena {
   char* take(std::size_t bytes) {
     bytes = roundUp(bytes, 256);
     const std::lock_guard lock(mutex_);
+    if (taken_.size() == kMaxParts) return nullptr;
     if (!block_) block_.emplace(memory_, kBytes);
     char* start = block_->data();
     auto next = taken_.begin();
@@ -37,6 +38,8 @@ class BounceArena {
   }
 
  private:
+  static constexpr std::size_t kMaxParts = 1024;  // the search is linear
+
   struct Part {
     char* start;
     char* end;

@@ -29,12 +29,14 @@ struct MemoryPools {
 struct BorrowedMemory {
   std::vector<PooledBuffer> buffers;
   std::vector<char*> bounces, busBuffers;
+  std::list<std::vector<char>> spares;  // for small inputs, when the arena is full
 
   void giveBack(MemoryPools& pools) {
     for (PooledBuffer& buffer : buffers) pools.pool.giveBack(std::move(buffer));
     for (const char* bounce : bounces) pools.arena.giveBack(bounce);
     for (const char* buffer : busBuffers) pools.busBuffers.giveBack(buffer);
     busBuffers.clear();
+    spares.clear();
     buffers.clear();
     bounces.clear();
   }

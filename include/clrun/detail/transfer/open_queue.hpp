@@ -2,13 +2,13 @@
 
 // The three ways in which a Context gets its queue.
 
-#include "queue_state.hpp"
+#include "live_queues.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
 CLRUN_COLD inline std::shared_ptr<QueueState> openQueue(Selection selection,
                                                         const cl::CommandQueue& adopted = {}) {
-  return std::make_shared<QueueState>(std::make_shared<MemoryPools>(std::move(selection)), adopted);
+  return LiveQueues::make(std::make_shared<MemoryPools>(std::move(selection)), adopted);
 }
 
 // The default context is never destroyed: at exit its driver may be gone already. Its queue is finished
@@ -24,7 +24,9 @@ CLRUN_SHARED CLRUN_COLD inline std::shared_ptr<QueueState> defaultQueue() {
   if (!shared->queue) shared->queue = openQueue(select({}));
   std::shared_ptr<QueueState> queue = shared->users.lock();
   if (!queue)
-    shared->users = queue = {shared->queue.get(), [](QueueState* unused) { unused->finishQuietly(); }};
+    shared->users = queue = {shared->queue.get(), [](QueueState* unused) {
+                               if (!unused->isInherited()) unused->finishQuietly();
+                             }};
   return queue;
 }
 

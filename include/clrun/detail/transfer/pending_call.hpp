@@ -5,15 +5,10 @@
 #include <mutex>
 #include <vector>
 
+#include "host_uses.hpp"
 #include "transfer_batch.hpp"
 
 namespace clrun::CLRUN_DETAIL {
-
-struct HostUse {
-  const void* data;
-  std::size_t bytes;
-  bool written;
-};
 
 // An asynchronous call, from its enqueueing until its host memory is up to date.
 class PendingCall {
@@ -31,11 +26,11 @@ class PendingCall {
   static void announce(const std::shared_ptr<PendingCall>& call) {
     if (call->hostUses.empty()) return;
     const std::lock_guard lock(outstanding().mutex);
-    outstanding().calls.push_back(call);
+    for (const HostUse& use : call->hostUses) outstanding().uses.add(use, call);
     ++outstanding().count;
   }
 
-  // Completes the calls that `use` must come after. Two readers do not disturb each other.
+  // Completes the calls that `use` must come after.
   static void settle(const HostUse& use) {
     while (outstanding().count != 0) {
       const std::shared_ptr<PendingCall> earlier = findConflict(use);
@@ -46,12 +41,14 @@ class PendingCall {
 
   // For memory that is about to be freed. The call's Event still reports a failure.
   static void settleQuietly(const void* data, std::size_t bytes) noexcept {
-    while (const std::shared_ptr<PendingCall> earlier = findConflict({data, bytes, true}))
+    for (std::shared_ptr<PendingCall> earlier;
+         (earlier = findConflict({data, bytes, true})) && !earlier->isInherited();)
       earlier->completeQuietly();
   }
 
   // The caller holds a reference to the call.
   void completeQuietly() noexcept {
+    if (isInherited()) return;
     cl_event done = transfers.done()();
     if (!completed_)
       clWaitForEvents(1, &done);  // outside the lock, so that ready() on another thread returns
@@ -69,7 +66,16 @@ class PendingCall {
     completed_ = true;
   }
 
+  // In a forked child, the work never ends.
+  bool isInherited() const { return depth_ != forkDepth() && !completed_; }
+  void checkNotInherited() const {
+    if (isInherited())
+      fail<DeviceError>({"this call was started before fork(); wait for it in the parent first"},
+                        CL_DEVICE_NOT_AVAILABLE);
+  }
+
   void complete() {
+    checkNotInherited();
     completeQuietly();
     if (failure_) std::rethrow_exception(failure_);
   }
@@ -77,8 +83,8 @@ class PendingCall {
  private:
   // One for the process, since host memory belongs to no context.
   struct Outstanding {
-    std::mutex mutex;  // guards `calls`
-    std::vector<std::shared_ptr<PendingCall>> calls;
+    std::mutex mutex;  // guards `uses`
+    HostUses uses;
     std::atomic<std::size_t> count{0};
   };
 
@@ -89,26 +95,18 @@ class PendingCall {
 
   static std::shared_ptr<PendingCall> findConflict(const HostUse& use) {
     const std::lock_guard lock(outstanding().mutex);
-    for (const auto& call : outstanding().calls) {
-      for (const HostUse& other : call->hostUses) {
-        if ((use.written || other.written) && overlap(use.data, use.bytes, other.data, other.bytes))
-          return call;
-      }
-    }
-    return nullptr;
+    return outstanding().uses.findConflict(use);
   }
 
   void withdraw() {
+    if (hostUses.empty()) return;
     const std::lock_guard lock(outstanding().mutex);
-    auto& calls = outstanding().calls;
-    const auto self =
-        std::find_if(calls.begin(), calls.end(), [this](const auto& call) { return call.get() == this; });
-    if (self == calls.end()) return;
-    calls.erase(self);
+    for (const HostUse& use : hostUses) outstanding().uses.remove(use, this);
     --outstanding().count;
   }
 
   std::mutex mutex_;  // guards completing: `transfers`, `owners` and `failure_`
+  const int depth_ = forkDepth();
   std::atomic<bool> completed_{false};
   std::exception_ptr failure_;
 };

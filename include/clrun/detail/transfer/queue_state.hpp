@@ -26,6 +26,9 @@ class QueueState {
   const DeviceInfo& device = context.device;
   OrderedQueue commands;
   TransferThread transferThread;
+  const int madeAtDepth = forkDepth();
+
+  bool isInherited() const { return madeAtDepth != forkDepth(); }
 
   cl_int trySubmit(Enqueue enqueue, const Tracking& tracking = {}) {
     return pools->pool.withRoom([&] { return commands.submit(enqueue, tracking); });
@@ -35,15 +38,10 @@ class QueueState {
     checkStatus(trySubmit(enqueue, tracking), attempt);
   }
 
-  // Keeps what a call that has returned has borrowed, until `done`. Waits only if very many have piled up.
+  // Keeps what a call that has returned has borrowed, until `done`.
   void park(BorrowedMemory& borrowed, const cl::Event& done) {
-    constexpr std::size_t kMaxParked = 1024;
-    std::unique_lock lock(parking_);
+    const std::lock_guard lock(parking_);
     parked_.push_back({std::exchange(borrowed, {}), done});
-    if (parked_.size() < kMaxParked) return;
-    const cl::Event oldest = parked_.front().done;
-    lock.unlock();
-    waitFor(oldest);
   }
 
   void releaseParked() {
@@ -59,6 +57,7 @@ class QueueState {
 
   // For destructors and clean-up after an error: afterwards the device touches no host memory.
   CLRUN_COLD void finishQuietly() noexcept {
+    if (device.isLostToFork()) return;
     try {
       finish();
     } catch (...) {

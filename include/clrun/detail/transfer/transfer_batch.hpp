@@ -17,8 +17,8 @@ constexpr std::size_t kSmallInputBytes = std::size_t{64} << 10;
 // - bounced: the driver copies to or from the arena, and host threads do the rest;
 // - staged: StagingRings does it, in a gap of the queue.
 // - overlapped: the same, piece by piece beside the kernel;
-// - across the bus: no copy by the driver, as the kernel works on pinned memory, the host's own or the
-// arena's. Whatever happens, the device is done with the host's memory when this object is gone.
+// - across the bus: no copy by the driver, as the kernel works on pinned memory, the host's own or a copy.
+// Whatever happens, the device is done with the host's memory when this object is gone.
 class TransferBatch {
  public:
   enum class Mode : std::uint8_t {
@@ -139,6 +139,7 @@ class TransferBatch {
 
   void release() noexcept {
     if (order_) order_.unlock();
+    if (depth_ != forkDepth()) return;
     if (busy_) queue_.finishQuietly();
     busy_ = false;
     inPlace_.clear();
@@ -160,13 +161,16 @@ class TransferBatch {
     if (mode_ == Mode::Detached) queue_.releaseParked();
     copy.bounce = pools_.arena.take(copy.bytes);
     if (copy.bounce != nullptr) borrowed_.bounces.push_back(copy.bounce);
+    if (copy.bounce == nullptr && mode_ == Mode::Detached)
+      copy.bounce = borrowed_.spares.emplace_back(copy.bytes).data();
     return copy.bounce != nullptr;
   }
 
   void addTimeSince(std::uint64_t start, CopyDirection direction, const Copies& copies) {
     Recorder& recorder = queue_.context.recorder;
     if (recorder.timing() && !copies.empty())
-      recorder.addTime(tallyOf(direction), start, hostNanos() - start, totalBytes(copies));
+      recorder.addTime(tallyOf(direction), queue_.commands.number(), start, hostNanos() - start,
+                       totalBytes(copies));
   }
 
   void route(Copy copy, Copies& direct, Copies& bounced, Copies& staged) {
@@ -257,6 +261,7 @@ class TransferBatch {
   QueueState& queue_;
   MemoryPools& pools_;
   const Mode mode_;
+  const int depth_ = forkDepth();
   const bool waitsForQueue_ =
       mode_ == Mode::Blocking && queue_.device.quirks.slowEvents && queue_.commands.isCallersAlone();
   bool busy_ = false;      // commands that use what was borrowed or the host's memory may be in the queue

@@ -1,0 +1,60 @@
+// Mixed calls from several threads, at the usual count and at ten times that. Time and memory must stay
+// level.
+
+#include <atomic>
+#include <thread>
+
+#include "peers.hpp"
+
+namespace bench {
+namespace {
+
+constexpr int kThreads = 3;
+
+// Returns whether every result was right. All but the first phase let work pile up.
+bool mixedCalls(const clrun::Kernel& add, const clrun::Context& context, std::size_t count,
+                std::atomic<double>& peak) {
+  const Floats ones(64, 1);
+  Floats host(64);
+  std::vector<Floats> outputs(count / 10, Floats(4));
+  std::vector<clrun::Event> events;
+  const clrun::Buffer<float> total(context, 64, 0.f);
+  for (std::size_t i = 0; i < count / 10; ++i) add(0, ones, host, host);
+  for (Floats& output : outputs) events.push_back(add.async(0, ones, ones, output));
+  for (const clrun::Event& event : events) event.wait();
+  events.clear();
+  for (std::size_t i = 0; i < count / 10 * 8; ++i) {
+    i % 2 == 0 ? add(0, ones, total, total) : static_cast<void>(add.async(0, total, total, total));
+    if (i % 2 == 1) total.fill(0);
+    if (i % 512 == 0) peak = std::max(peak.load(), residentMebibytes());
+  }
+  return takeResult(host, static_cast<float>(outputs.size())) && outputs.back() == Floats(4, 2) &&
+         total.read() == Floats(64);
+}
+
+void soak(benchmark::State& state) {
+  constexpr std::size_t kUsual = 5000;
+  const clrun::Context context(clrun::Context().device());
+  const clrun::Kernel add = context.compile(kAdd).kernel("add");
+  const auto run = [&](std::size_t count, const std::string& name) {
+    std::atomic<double> peak{0};
+    std::atomic<int> right{0};
+    const double micros = microsOf([&] {
+      std::vector<std::thread> threads(kThreads);
+      for (std::thread& thread : threads)
+        thread = std::thread([&] { right += mixedCalls(add, context, count, peak) ? 1 : 0; });
+      for (std::thread& thread : threads) thread.join();
+    });
+    require(right == kThreads, "soak");
+    state.counters[name] = micros / static_cast<double>(kThreads * count);
+    state.counters[name + "_MiB"] = peak.load();
+  };
+  while (state.KeepRunning()) run(kUsual, "usual"), run(kUsual, "usual"), run(10 * kUsual, "tenfold");
+  Race race(state);
+  race.atMost(1.25, "tenfold", "usual");
+  race.atMost(1.25, "tenfold_MiB", "usual_MiB");
+}
+BENCHMARK(soak)->Iterations(1);
+
+}  // namespace
+}  // namespace bench

@@ -1,0 +1,75 @@
+#pragma once
+
+// Sees to it that a process ends cleanly, whatever its queues are doing.
+
+#include <cstdlib>
+#include <list>
+
+#include "queue_state.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+class LiveQueues {
+ public:
+  // A forked child leaves its parent's alone: their work will never end there, nor their threads.
+  CLRUN_COLD static std::shared_ptr<QueueState> make(std::shared_ptr<MemoryPools> pools,
+                                                     const cl::CommandQueue& adopted = {}) {
+    std::shared_ptr<QueueState> queue(new QueueState(std::move(pools), adopted), [](QueueState* unused) {
+      if (!unused->isInherited()) delete unused;
+    });
+    List& all = list();
+    const std::lock_guard lock(all.mutex);
+    all.queues.remove_if([](const std::weak_ptr<QueueState>& other) { return other.expired(); });
+    all.queues.push_back(queue);
+    return queue;
+  }
+
+  // A driver may be compiling a kernel while exit() destroys its compiler, some of which is made at the first
+  // build, and some at the first launch. So the sooner this runs at exit, the better.
+  CLRUN_COLD static void drainAtExit() {
+    constexpr int kMostHandlers = 8;
+    if (list().handlers++ < kMostHandlers) std::atexit(drain);
+#ifndef _WIN32
+    // A thread's objects are destroyed before any static one, if it is the thread that calls exit().
+    struct Guard {
+      ~Guard() { drain(); }
+    };
+    if (std::this_thread::get_id() == kFirstThread) {
+      thread_local const Guard guard;
+    }
+#endif
+  }
+
+ private:
+  struct List {
+    std::mutex mutex;  // guards `queues`
+    std::list<std::weak_ptr<QueueState>> queues;
+    std::atomic<int> handlers{0};
+  };
+
+  static inline const std::thread::id kFirstThread = std::this_thread::get_id();
+
+  static List& list() {
+    static auto* const instance = new List;
+    return *instance;
+  }
+
+  // A kernel that never ends must not keep the process alive.
+  CLRUN_COLD static void drain() noexcept {
+    constexpr std::uint64_t kPatience = 30'000'000'000;
+    const std::uint64_t deadline = hostNanos() + kPatience;
+    std::unique_lock lock(list().mutex, std::defer_lock);
+    forkDepth() == 0 ? lock.lock() : void(lock.try_lock());
+    if (!lock) return;
+    for (const std::weak_ptr<QueueState>& entry : list().queues) {
+      const std::shared_ptr<QueueState> queue = entry.lock();
+      try {
+        if (queue && !queue->isInherited()) queue->commands.drain(elapsed(hostNanos(), deadline));
+      } catch (const Error&) {
+        continue;  // a failed queue has stopped as well
+      }
+    }
+  }
+};
+
+}  // namespace clrun::CLRUN_DETAIL

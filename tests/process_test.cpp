@@ -1,0 +1,88 @@
+// How a process ends, and what a forked child may do.
+
+#include <thread>
+
+#include "support/system.hpp"
+
+namespace test {
+
+// No cache has seen it, so the driver is still compiling when the launch returns.
+inline std::string unseenKernel() {
+  return "kernel void k(global float* x) { x[get_global_id(0)] += " + std::to_string(getpid()) + " + " +
+         std::to_string(std::chrono::system_clock::now().time_since_epoch().count() % 1000000) + "; }";
+}
+
+inline std::unique_ptr<Interface> globalKernels;
+
+TEST_CASE("An end with work in flight", "[.child]") {
+  const std::string way = std::getenv("CLRUN_TEST_END");
+  const auto launch = [&] {
+    const Context context = way == "own context" || way == "held" ? freshContext() : Context();
+    globalKernels = std::make_unique<Interface>(context.compile(unseenKernel()));
+    if (way == "held") context.waitFor(cl::UserEvent(context.cl()));
+    globalKernels->runKernel("k", 0, Buffer<float>(context, 1000, 1.f));
+    if (way == "global") return;
+    const Interface* const leftOnTheStack = globalKernels.release();
+    static const Interface* const stillReachable = leftOnTheStack;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    std::exit(stillReachable == nullptr);
+  };
+  way == "thread" ? std::thread(launch).join() : launch();
+  CHECK(way == "global");
+}
+
+TEST_CASE("A process ends cleanly while a launch is being compiled, or is held", "[large]") {
+  const Variable way("CLRUN_TEST_END", GENERATE("global", "exit", "own context", "thread", "held"));
+  const Variable noLeakCheck("ASAN_OPTIONS", "detect_leaks=0");
+  CAPTURE(std::getenv("CLRUN_TEST_END"));
+  CHECK(Child("An end with work in flight").passes());
+}
+
+// The child's exit status; -1 if it hung or crashed.
+template <class Action>
+int forked(const Action& action) {
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0) alarm(20), std::exit(action());
+  int status = 0;
+  return waitpid(child, &status, 0) == child && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+// 0 if it works or names the cause.
+template <class Action>
+int worksOrNamesFork(const Action& action) {
+  bool right = false;
+  return has(messageOf<DeviceError>([&] { right = action(); }), "fork()") || right ? 0 : 1;
+}
+
+inline bool raises(const Interface& kernels) {
+  Floats v(100, 1);
+  kernels.runKernel("raise", 0, v);
+  return v[99] == 2;
+}
+
+TEST_CASE("Forks", "[.child]") {
+  REQUIRE(!clrun::devices().empty());
+  CHECK(forked([] { return worksOrNamesFork([] { return raises(basics()); }); }) == 0);
+
+  auto kernels = std::make_unique<Interface>(basics(freshContext()));
+  REQUIRE(raises(*kernels));
+  CHECK(forked([&] { return worksOrNamesFork([&] { return raises(*kernels); }); }) == 0);
+
+  Floats v(3'000'000);
+  auto pinned = std::make_unique<clrun::HostVector<float>>(kernels->context(), 4);
+  Gate gate(kernels->context());
+  clrun::Event pending = kernels->runKernelAsync("raise", 0, v);
+  CHECK(forked([&] { return worksOrNamesFork([&] { return pending.wait(), false; }); }) == 0);
+  CHECK(forked([&] { return pending = {}, pinned.reset(), kernels.reset(), 0; }) == 0);
+  gate.open();
+  pending.wait();
+  CHECK(v[0] == 1);
+}
+
+TEST_CASE("A forked child gets a result or an error, and can exit", "[large]") {
+  const Variable noLeakCheck("ASAN_OPTIONS", "detect_leaks=0");
+  CHECK(Child("Forks").passes());
+}
+
+}  // namespace test
