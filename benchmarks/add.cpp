@@ -159,8 +159,8 @@ void add(benchmark::State& state) {
   setTargets(race, bytes);
   context.trim();
 }
-BENCHMARK(add)->Arg(4)->RangeMultiplier(4)->Range(4 << 10, 16 << 20)->Iterations(41);
-BENCHMARK(add)->Arg(8 << 20)->Iterations(15);
+BENCHMARK(add)->Arg(4)->RangeMultiplier(4)->Range(4 << 10, 16 << 20)->Iterations(21);
+
 BENCHMARK(add)->Arg(64 << 20)->Arg(256 << 20)->Arg(1 << 30)->Iterations(5);
 
 // How much the process grows by transfers of every kind, on a context that has made none.

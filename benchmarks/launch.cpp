@@ -28,6 +28,8 @@ void launch(benchmark::State& state) {
   };
   enter("clrun", context.queue(), [&] { kernels.runKernel("add", 0, a, b, c); });
   enter("c_api", raw.queue, [&] { raw.launch(kItems, x, y, z); });
+  const std::size_t block = onGpu() ? 256 : kItems;  // what clrun chooses on a GPU
+  enter("c_api_with_block", raw.queue, [&] { raw.launch(kItems, x, y, z, &block); });
   enter("clhpp", raw.queue, [&] { functor(cl::EnqueueArgs(raw.queue, cl::NDRange(kItems)), x, y, z); });
   race.run();
   race.atMost(onGpu() ? 1.05 : 1.15, "clrun", "c_api");

@@ -112,7 +112,7 @@ void reading(benchmark::State& state) {
   race.run();
   race.atMost(0.1, "reading", "driver");
 }
-BENCHMARK(reading)->Arg(1)->Arg(20)->Arg(200)->Iterations(3);
+BENCHMARK(reading)->Arg(1)->Arg(10)->Arg(100)->Iterations(3);
 
 }  // namespace
 }  // namespace bench

@@ -33,11 +33,12 @@ struct Raw {
     kernel = cl::Kernel(program, name);
   }
 
-  void launch(std::size_t items, const cl::Buffer& a, const cl::Buffer& b, const cl::Buffer& c) const {
+  void launch(std::size_t items, const cl::Buffer& a, const cl::Buffer& b, const cl::Buffer& c,
+              const std::size_t* block = nullptr) const {
     clSetKernelArg(kernel(), 0, sizeof(void*), &a());
     clSetKernelArg(kernel(), 1, sizeof(void*), &b());
     clSetKernelArg(kernel(), 2, sizeof(void*), &c());
-    clEnqueueNDRangeKernel(queue(), kernel(), 1, nullptr, &items, nullptr, 0, nullptr, nullptr);
+    clEnqueueNDRangeKernel(queue(), kernel(), 1, nullptr, &items, block, 0, nullptr, nullptr);
   }
 
   cl::Context context = clrun::Context().cl();

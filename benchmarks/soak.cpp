@@ -16,19 +16,20 @@ bool mixedCalls(const clrun::Kernel& add, const clrun::Context& context, std::si
                 std::atomic<double>& peak) {
   const Floats ones(64, 1);
   Floats host(64);
-  std::vector<Floats> outputs(count / 10, Floats(4));
+  std::vector<Floats> outputs(250, Floats(4));
   std::vector<clrun::Event> events;
   const clrun::Buffer<float> total(context, 64, 0.f);
-  for (std::size_t i = 0; i < count / 10; ++i) add(0, ones, host, host);
-  for (Floats& output : outputs) events.push_back(add.async(0, ones, ones, output));
-  for (const clrun::Event& event : events) event.wait();
-  events.clear();
+  const std::size_t blocking = count / 10;
+  for (std::size_t i = 0; i < blocking; ++i) add(0, ones, host, host);
+  for (std::size_t done = 0; done < count / 10; done += outputs.size(), events.clear()) {
+    for (Floats& output : outputs) events.push_back(add.async(0, ones, ones, output));
+  }
   for (std::size_t i = 0; i < count / 10 * 8; ++i) {
     i % 2 == 0 ? add(0, ones, total, total) : static_cast<void>(add.async(0, total, total, total));
     if (i % 2 == 1) total.fill(0);
     if (i % 512 == 0) peak = std::max(peak.load(), residentMebibytes());
   }
-  return takeResult(host, static_cast<float>(outputs.size())) && outputs.back() == Floats(4, 2) &&
+  return takeResult(host, static_cast<float>(blocking)) && outputs.back() == Floats(4, 2) &&
          total.read() == Floats(64);
 }
 
@@ -55,6 +56,26 @@ void soak(benchmark::State& state) {
   race.atMost(1.25, "tenfold_MiB", "usual_MiB");
 }
 BENCHMARK(soak)->Iterations(1);
+
+// The time for each call, when all are started before any is waited for.
+void outstanding(benchmark::State& state) {
+  const clrun::Kernel add = clrun::Context().compile(kAdd).kernel("add");
+  const Floats ones(16, 1);
+  std::vector<Floats> outputs(16'000, Floats(16));
+  Race race(state);
+  for (const std::size_t count : {1600U, 16'000U}) {
+    const auto startAll = [&, count] {
+      std::vector<clrun::Event> events;
+      while (events.size() < count) events.push_back(add.async(0, ones, ones, outputs[events.size()]));
+    };
+    race.add(
+        count == 1600 ? "usual" : "tenfold", startAll,
+        [&, count] { return takeResult(outputs[count - 1], 2); }, static_cast<double>(count));
+  }
+  race.run();
+  race.atMost(1.25, "tenfold", "usual");
+}
+BENCHMARK(outstanding)->Iterations(3);
 
 }  // namespace
 }  // namespace bench

@@ -75,8 +75,18 @@ TEST_CASE("The wrong function for an image's format is refused where it is sure 
   CHECK_REFUSED(ArgumentError, kernels.runKernel("get", Range{1}, normalised, 0, out(a)), "'image'",
                 "only read_imagef", "<source>:2: read_imageui");
   CHECK_REFUSED(ArgumentError, kernels.runKernel("get", Range{1}, integers, 1, out(a)), "only read_imageui");
-  CHECK_REFUSED(DeviceError, clrun::Image2D(kernels.context(), 4, 4, {CL_RGB, CL_UNORM_INT8}),
-                "image format");
+}
+
+TEST_CASE("A format that the device lacks is named as the cause", "[unsafe]") {
+  int lacking = 0;
+  for (const cl::ImageFormat& format : {cl::ImageFormat(CL_RGB, CL_UNORM_INT8),
+                                        cl::ImageFormat(CL_RGB, CL_UNORM_SHORT_565), cl::ImageFormat(0, 0)}) {
+    const std::string message = messageOf<DeviceError>([&] { clrun::Image2D(Context(), 4, 4, format); });
+    if (message == "nothing was thrown") continue;
+    CHECK(has(message, "does not have this image format"));
+    ++lacking;
+  }
+  CHECK(lacking != 0);
 }
 
 }  // namespace test

@@ -58,10 +58,10 @@ TEST_CASE("A second dimension is seen in a header that a macro names") {
   CHECK_REFUSED(RangeError, kernels.runKernel("k", 0, Ints(16)), "second dimension");
 }
 
-// Builds only where the driver has that language.
+// Only where the driver has that language. Oclgrind crashes on some of them.
 inline bool builds(const std::string& source, const char* flags) {
-  cl::Program program(Context().cl(), source);
-  return *flags == '\0' || program.build(flags) == CL_SUCCESS;
+  return *flags == '\0' || (Context().device().platformName() != "Oclgrind" &&
+                            cl::Program(Context().cl(), source).build(flags) == CL_SUCCESS);
 }
 
 TEST_CASE("A helper that observes the grid is found, however it is named") {

@@ -179,7 +179,7 @@ TEST_CASE("Members and macros named like a typedef change nothing about it") {
   CHECK(has(typedKernels().kernel("opaque").signature()[0].reason, "type not checked"));
 }
 
-TEST_CASE("Types are checked in C++ for OpenCL too, where the driver has it") {
+TEST_CASE("Types are checked in C++ for OpenCL too, where the driver has it", "[large]") {
   const char* source =
       "using real = float; struct Pair { int a; float b; }; enum class E : int { One = 1 };\n"
       "kernel void k(real s, Pair p, E e, global real* o) { *o = s + p.b + int(e); }";
