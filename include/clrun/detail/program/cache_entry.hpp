@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "../../count.hpp"
 #include "../../signature.hpp"
 #include "../source/preprocessor.hpp"
 
