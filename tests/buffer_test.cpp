@@ -99,6 +99,20 @@ TEST_CASE("in() protects a Buffer that the kernel writes") {
   CHECK((x.read() == Floats(4, 1) && y.read() == Floats(4, 2)));
   kernels.runKernel("next", 0, in(x), x);
   CHECK(x.read() == Floats(4, 2));
+  kernels.runKernel("scribble", 0, in(x.slice(0, 4)), x.cl());
+  CHECK(x.read() == Floats(4, -1));
+
+  // What is written is seen through the same memory, and then dropped; a part that overlaps changes nothing.
+  const clrun::Kernel peek =
+      context
+          .compile(
+              "kernel void k(global float* a, const global float* b, global float* o) { *a = 9; *o = *b; }")
+          .kernel("k");
+  float seen = 0;
+  peek(Range{1}, in(x), x, out(seen));
+  CHECK((seen == 9 && x.read()[0] == -1));
+  peek(Range{1}, in(x), x.slice(0, 2), out(seen));
+  CHECK(x.read()[0] == -1);
 }
 
 }  // namespace test

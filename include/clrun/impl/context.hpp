@@ -82,6 +82,7 @@ CLRUN_API cl::CommandQueue Context::queue() const { return queue_->commands.expo
 
 CLRUN_API void Context::holdUntil(const cl::Event& event) const {
   if (event() == nullptr) return;
+  queue_->device.checkNotForked();
   ++queue_->context.orderings;
   detail::checkSameContext(*queue_, detail::info<cl_context>(clGetEventInfo, event(), CL_EVENT_CONTEXT),
                            "the event");
@@ -95,6 +96,7 @@ CLRUN_API void Context::holdUntil(const cl::Event& event) const {
 CLRUN_API void Context::holdUntil(const Event& event) const {
   const cl::Event handle = event.cl();
   if (handle() == nullptr) return;
+  queue_->device.checkNotForked();
   ++queue_->context.orderings;
   if (detail::info<cl_context>(clGetEventInfo, handle(), CL_EVENT_CONTEXT) != queue_->context.handle())
     return event.wait();

@@ -85,10 +85,10 @@ TEST_CASE("A helper that observes the grid is found, however it is named") {
                                    .append("kernel void k(global int* o) { o[get_global_id(0)] = ")
                                    .append(call)
                                    .append("; }");
+    const BuildOptions options = BuildOptions{}.flag(flags);
     CAPTURE(source);
     if (!builds(source, flags.c_str())) continue;
-    CHECK_REFUSED(RangeError,
-                  Interface::fromSource(source, BuildOptions{}.flag(flags)).runKernel("k", 10, Ints(1003)),
+    CHECK_REFUSED(RangeError, Interface::fromSource(source, options).runKernel("k", 10, Ints(1003)),
                   "does not divide");
   }
 }

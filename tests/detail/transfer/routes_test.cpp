@@ -75,6 +75,8 @@ TEST_CASE("Several threads overlap their large calls", "[large]") {
   for (bool& result : right)
     threads.emplace_back(
         [&] { result = mixes(kernels, ramp<int>(1'100'000), Ints(1'100'000), 1'100'000, 1'100'000); });
+  const Buffer<int> large(kernels.context(), 2'000'000, 3);
+  for (int turn = 0; turn < 5; ++turn) CHECK(large.read().back() == 3);
   for (std::thread& thread : threads) thread.join();
   CHECK(std::count(right, right + 4, true) == 4);
 }

@@ -50,6 +50,7 @@ class BufferState {
 
   static std::shared_ptr<BufferState> create(const std::shared_ptr<QueueState>& queue, std::size_t bytes,
                                              Element element, std::size_t stride) {
+    queue->device.checkNotForked();
     checkWholeItems(bytes, stride);
     auto allocation = std::make_shared<DeviceAllocation>();
     allocation->bytes = bytes;
@@ -129,7 +130,7 @@ class BufferState {
 
   std::shared_ptr<PendingCall> transferAsync(CopyDirection direction, const HostArray& host,
                                              std::shared_ptr<const void> owner) const {
-    const auto call = std::make_shared<PendingCall>(queue);
+    auto call = std::make_shared<PendingCall>(queue);
     call->owners = {std::move(owner), allocation};
     if (prepare(direction, host)) {
       call->hostUses.push_back({host.data, host.bytes, direction == CopyDirection::ToHost});

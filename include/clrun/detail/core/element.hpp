@@ -77,6 +77,7 @@ struct PartOf<T, std::enable_if_t<sizeof(std::declval<T&>().imag()) * 2 == sizeo
   using Type = typename T::value_type;
 };
 
+// NOLINTBEGIN(bugprone-sizeof-expression): T may be a pointer, in shared virtual memory
 template <class Qualified>
 constexpr Element elementOf();
 
@@ -102,8 +103,7 @@ struct AnyMember {
                                       int> = 0>
   operator T() const {
     if (list != nullptr) list->members[list->count++] = elementOf<T>();
-    alignas(T) unsigned char bytes[sizeof(T)] = {
-        1};  // NOLINT(bugprone-sizeof-expression): T may be a pointer
+    alignas(T) unsigned char bytes[sizeof(T)] = {1};
     return *std::launder(reinterpret_cast<const T*>(bytes));
   }
   // An anonymous one cannot be copied, so it is made by its first member.
@@ -169,8 +169,9 @@ constexpr Element elementOf() {
     return {Scalar::Struct, false, sizeof(T),
             buildStruct<T, 0, (sizeof(T) < MemberList::kMost ? sizeof(T) : MemberList::kMost)>};
   } else {
-    return {Scalar::Struct, false, sizeof(T)};  // NOLINT(bugprone-sizeof-expression): T may be an SVM pointer
+    return {Scalar::Struct, false, sizeof(T)};
   }
 }
+// NOLINTEND(bugprone-sizeof-expression)
 
 }  // namespace clrun::CLRUN_DETAIL

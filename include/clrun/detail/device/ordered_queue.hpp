@@ -103,7 +103,7 @@ class OrderedQueue {
     return !holds_.empty();
   }
 
-  // Keeps the commands in the queue to a few thousand, and so the memory behind them. Call it under no lock.
+  // Keeps the commands in the queue to a few thousand, and so the memory behind them. It may wait.
   void throttle() {
     constexpr std::size_t kStride = 256;
     if (submitted_.load(std::memory_order_relaxed) >= kStride) passMilestone();

@@ -11,8 +11,8 @@ namespace clrun::CLRUN_DETAIL {
 // Enqueues uploads, kernel and downloads, and seals `transfers`.
 inline void execute(LaunchPlan& plan, TransferBatch& transfers, KernelEvents& events,
                     Guards* guards = nullptr) {
-  std::vector<cl::Memory> copies;
-  if (plan.needsCopies) copies = passCopies(plan, guards != nullptr);
+  ProtectiveCopies copies(plan.queue);
+  if (plan.needsCopies) copies.passTo(plan);
   const Traffic traffic = placeArrays(plan, transfers, guards);
   transfers.move(CopyDirection::ToDevice, traffic.uploads);
   if (guards != nullptr) guards->arm();

@@ -149,10 +149,8 @@ class Guards {
     std::size_t owner = index;
     for (std::size_t i = 0; i < plan_.args.size; ++i) {
       const Region other = residentRegion(plan_, i);
-      if (other.root != mine.root || other.offset >= mine.offset + mine.bytes ||
-          mine.offset >= other.offset + other.bytes)
-        continue;
-      if (other.offset != mine.offset || other.bytes != mine.bytes) return kMaxSize;
+      if (!overlap(mine, other)) continue;
+      if (!(mine == other)) return kMaxSize;
       owner = std::min(owner, i);
     }
     return owner;

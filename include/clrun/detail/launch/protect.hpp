@@ -12,19 +12,32 @@ inline Region residentRegion(const LaunchPlan& plan, std::size_t index) {
   return arg.kind == ArgKind::Buffer ? bufferOf(arg).region : regionOf(static_cast<cl_mem>(arg.data));
 }
 
-// An in() buffer that the kernel may write, unless the same memory is an output too; or an image that is both
-// read and written, which OpenCL leaves undefined.
+inline bool overlap(const Region& a, const Region& b) {
+  return a.root == b.root && a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
+}
+
+inline bool operator==(const Region& a, const Region& b) {
+  return a.root == b.root && a.offset == b.offset && a.bytes == b.bytes;
+}
+
+// An in() buffer that the kernel may write, unless an output has some of the same memory; or an image that is
+// both read and written, which OpenCL leaves undefined.
 inline bool needsCopy(const LaunchPlan& plan, std::size_t index) {
-  const ArgData& arg = plan.args[index];
-  const Parameter& parameter = plan.kernel.signature[index];
-  const bool isRead = parameter.kind == ParameterKind::Image && parameter.isConst;
-  const bool isProtected = arg.kind != ArgKind::Array && arg.access == Access::In && plan[index].written &&
-                           plan[index].arrayBytes != 0;
-  for (std::size_t i = 0; (isRead || isProtected) && i < plan.args.size; ++i) {
-    if (plan[i].memory != plan[index].memory || plan.args[i].kind != arg.kind) continue;
-    if (isRead ? !plan.kernel.signature[i].isConst : plan[i].isOutput) return isRead;
+  const Signature& signature = plan.kernel.signature;
+  if (signature[index].kind == ParameterKind::Image) {
+    for (std::size_t i = 0; i < plan.args.size && signature[index].isConst; ++i) {
+      if (signature[i].kind == ParameterKind::Image && !signature[i].isConst &&
+          plan[i].memory == plan[index].memory)
+        return true;
+    }
+    return false;
   }
-  return isProtected;
+  if (plan.args[index].access != Access::In || !plan[index].written) return false;
+  const Region region = residentRegion(plan, index);
+  for (std::size_t i = 0; i < plan.args.size && region.bytes != 0; ++i) {
+    if (plan[i].isOutput && overlap(region, residentRegion(plan, i))) return false;
+  }
+  return region.bytes != 0;
 }
 
 CLRUN_COLD inline cl::Memory copyOfImage(QueueState& queue, cl_mem image) {
@@ -48,23 +61,50 @@ CLRUN_COLD inline cl::Memory copyOfImage(QueueState& queue, cl_mem image) {
   return copy;
 }
 
-// The copies may be released once the kernel is enqueued.
-CLRUN_COLD inline std::vector<cl::Memory> passCopies(LaunchPlan& plan, bool isGuarded) {
-  std::vector<cl::Memory> copies(plan.args.size);
-  for (std::size_t i = 0; i < plan.args.size; ++i) {
-    if (!needsCopy(plan, i) || (isGuarded && plan[i].isArray)) continue;
-    for (std::size_t j = 0; j < i; ++j) {
-      if (plan[j].memory == plan[i].memory && copies[j]() != nullptr) copies[i] = copies[j];
+// Must outlive the enqueueing of the kernel. The queue keeps the copies after that.
+class ProtectiveCopies {
+ public:
+  explicit ProtectiveCopies(QueueState& queue) : queue_(queue) {}
+  ProtectiveCopies(const ProtectiveCopies&) = delete;
+  ProtectiveCopies& operator=(const ProtectiveCopies&) = delete;
+  ~ProtectiveCopies() {
+    if (!copies_.buffers.empty() || !copies_.images.empty()) park();
+  }
+
+  CLRUN_COLD void passTo(LaunchPlan& plan) {
+    queue_.releaseParked();
+    std::vector<cl_mem> chosen(plan.args.size);
+    for (std::size_t i = 0; i < plan.args.size; ++i) {
+      if (chosen[i] != nullptr || !needsCopy(plan, i)) continue;
+      if (!plan[i].isArray) {
+        chosen[i] = copies_.images.emplace_back(copyOfImage(queue_, plan[i].memory))();
+        continue;
+      }
+      const Region region = residentRegion(plan, i);
+      cl_mem copy =
+          copies_.buffers.emplace_back(queue_.pools->pool.take(region.bytes, region.bytes)).handle();
+      copyRegion(queue_, region, copy, 0);
+      // The same memory stays one array to the kernel.
+      for (std::size_t j = 0; j < plan.args.size; ++j)
+        chosen[j] = residentRegion(plan, j) == region ? copy : chosen[j];
     }
-    if (copies[i]() != nullptr) continue;
-    copies[i] = plan[i].isArray ? cl::Memory(plan.queue.pools->pool.create(plan[i].arrayBytes))
-                                : copyOfImage(plan.queue, plan[i].memory);
-    if (plan[i].isArray) copyRegion(plan.queue, residentRegion(plan, i), copies[i](), 0);
+    for (std::size_t i = 0; i < plan.args.size; ++i) {
+      if (chosen[i] != nullptr) plan[i].passMemory(chosen[i]);
+    }
   }
-  for (std::size_t i = 0; i < plan.args.size; ++i) {
-    if (copies[i]() != nullptr) plan[i].passMemory(copies[i]());
+
+ private:
+  CLRUN_COLD void park() noexcept {
+    try {
+      queue_.park(copies_, queue_.commands.marker());
+    } catch (...) {
+      queue_.finishQuietly();
+      copies_.giveBack(*queue_.pools);
+    }
   }
-  return copies;
-}
+
+  QueueState& queue_;
+  BorrowedMemory copies_;
+};
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -28,6 +28,7 @@ struct MemoryPools {
 // What a call has borrowed until the device is done with it.
 struct BorrowedMemory {
   std::vector<PooledBuffer> buffers;
+  std::vector<cl::Memory> images;
   std::vector<char*> bounces, busBuffers;
   std::list<std::vector<char>> spares;  // for small inputs, when the arena is full
 
@@ -37,6 +38,7 @@ struct BorrowedMemory {
     for (const char* buffer : busBuffers) pools.busBuffers.giveBack(buffer);
     busBuffers.clear();
     spares.clear();
+    images.clear();
     buffers.clear();
     bounces.clear();
   }

@@ -38,7 +38,7 @@ class StagingRings {
   // Keeps both directions of the link and the device busy at once. Each direction has half of the ring.
   void overlap(const Pipeline& work) {
     constexpr std::size_t kHalf = RingTransfer::kRingChunks / 2;
-    const Lease lease(*this);
+    const Lease lease(*this, true);
     Channel& channel = *lease.channel;
     if (channel.returning() == nullptr) channel.returning = context_.createQueue();
     RingTransfer up(CopyDirection::ToDevice, work.uploads, channel.ring.data(), kHalf);
@@ -76,10 +76,15 @@ class StagingRings {
   };
 
   struct Lease {
-    explicit Lease(StagingRings& rings) : owner(rings) {
+    // One that `waitsForKernels` never takes the last channel: those kernels may be behind a transfer that
+    // needs it.
+    explicit Lease(StagingRings& rings, bool waitsForKernels = false)
+        : owner(rings), waiters(waitsForKernels ? 1 : 0) {
       std::unique_lock lock(owner.mutex_);
-      while ((channel = owner.freeChannel()) == nullptr) owner.freed_.wait(lock);
+      while (owner.waiters_ + waiters >= kMaxChannels || (channel = owner.freeChannel()) == nullptr)
+        owner.freed_.wait(lock);
       channel->taken = true;
+      owner.waiters_ += waiters;
     }
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
@@ -89,10 +94,12 @@ class StagingRings {
       }
       const std::lock_guard lock(owner.mutex_);
       channel->taken = false;
-      owner.freed_.notify_one();
+      owner.waiters_ -= waiters;
+      owner.freed_.notify_all();
     }
 
     StagingRings& owner;
+    const std::size_t waiters;
     Channel* channel = nullptr;
   };
 
@@ -106,9 +113,10 @@ class StagingRings {
   ContextState& context_;
   HostMemory& memory_;
   CopyThreads& threads_;
-  std::mutex mutex_;  // guards `channels_`, and which are taken
+  std::mutex mutex_;  // guards all below, and which channels are taken
   std::condition_variable freed_;
   std::list<Channel> channels_;
+  std::size_t waiters_ = 0;
 };
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -219,6 +219,7 @@ class TransferBatch {
     if (mode_ != Mode::Async) return stageInGap(queue_.commands.openGap(closed), direction, copies, closed);
     // Held until seal(), so that the thread's tasks keep the order of their gaps, and a failure finds the
     // rest of the call in the queue.
+    queue_.transferThread.start();
     if (!order_) order_ = queue_.commands.exclusive();
     queue_.transferThread.post([this, direction, copies, closed, opened = queue_.commands.openGap(closed)] {
       stageInGap(opened, direction, copies, closed);

@@ -24,9 +24,14 @@ class TransferThread {
     thread_.join();
   }
 
-  CLRUN_COLD void post(Task task) {
+  // Apart from post(), so that it can fail before the queue has been made to wait for a task.
+  CLRUN_COLD void start() {
     const std::lock_guard lock(mutex_);
     if (!thread_.joinable()) thread_ = std::thread([this] { serve(); });
+  }
+
+  CLRUN_COLD void post(Task task) {
+    const std::lock_guard lock(mutex_);
     tasks_.push_back(std::move(task));
     posted_.notify_one();
   }
