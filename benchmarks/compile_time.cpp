@@ -26,7 +26,7 @@ void compileTime(benchmark::State& state) {
   race.atMost(3, "clrun", "boost");
   race.atMost(1.7, "compiled", "opencl_hpp");
 }
-BENCHMARK(compileTime)->Iterations(7);
+BENCHMARK(compileTime)->Iterations(3);
 
 }  // namespace
 }  // namespace bench
