@@ -61,7 +61,7 @@ class KernelGenerator {
                 "((int)i * m + @J)",
                 "(@I % 4)",
                 "(@I / 2)",
-                "min(@I, n - 1)",
+                "min((int)(@I), n - 1)",
                 "limited(@I, m)",
                 "(uchar)(@I + 250)",
                 "(char)(@I * 16)",
