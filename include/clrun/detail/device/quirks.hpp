@@ -8,7 +8,7 @@
 // - argInfoLostInBinary (Intel): the disk cache stores signatures.
 // - requiredBlockIgnored (PoCL fails, Oclgrind uses 1): a launch always names its block.
 // - unalignedHostPointer (PoCL crashes): an array is used in place only if aligned for the kernel's type.
-// - readOnlyIgnored (PoCL): an array is used in place only if the parameter is const or it is read back.
+// - readOnlyIgnored (PoCL): an array is used in place only if it is never written or is read back.
 // - privateCopyOfHostPointer (some unified devices): in-place results are still read back.
 // - blockingReadStallsOthers (NVIDIA, across queues): transfers never block; the library waits on events.
 // - profilingSlowsTransfers (NVIDIA): only work that is being timed goes to a profiling queue.
