@@ -30,6 +30,7 @@ struct Traffic {
   std::set<cl_event> failed;
   long failedUserEvents = 0;
   std::map<cl_event, cl_ulong> kernelTimes;
+  std::map<cl_command_queue, long> records;
 };
 
 Traffic& traffic() {
@@ -80,6 +81,7 @@ cl_int enqueue(const char* name, const Command& command, Args... args) {
   if (status != CL_SUCCESS) return status;
   if (command.event != nullptr) clRetainEvent(*command.event = made);
   const std::lock_guard lock(traffic().mutex);
+
   for (auto& [userEvent, hold] : traffic().holds) {
     if (hold.queues.count(command.queue) != 0) REAL(clRetainEvent)(hold.behind.emplace_back(made));
   }
@@ -102,6 +104,13 @@ bool isTransferring(const void* host, std::size_t bytes) {
   });
 }
 
+long keptRecords() {
+  const std::lock_guard lock(traffic().mutex);
+  long total = 0;
+  for (const auto& [queue, count] : traffic().records) total += count;
+  return total;
+}
+
 long failedUserEvents() {
   const std::lock_guard lock(traffic().mutex);
   return traffic().failedUserEvents;
@@ -120,7 +129,10 @@ cl_int clFlush(cl_command_queue queue) {
 cl_int clFinish(cl_command_queue queue) {
   if (const cl_int failure = plannedFailure(__func__)) return failure;
   openGate(queue);
-  return REAL(clFinish)(queue);
+  const cl_int status = REAL(clFinish)(queue);
+  const std::lock_guard lock(traffic().mutex);
+  traffic().records.erase(queue);
+  return status;
 }
 
 cl_int clWaitForEvents(cl_uint count, const cl_event* events) {
@@ -176,6 +188,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   const cl_int status = enqueue<decltype(clEnqueueNDRangeKernel)>(
       __func__, {queue, event}, kernel, dimensions, offset, size, block, count, waits);
   const std::lock_guard lock(traffic().mutex);
+  if (status == CL_SUCCESS && event != nullptr) ++traffic().records[queue];
   if (status == CL_SUCCESS && event != nullptr && settings().kernelTime != nullptr)
     traffic().kernelTimes[*event] = settings().kernelTime(*block);
   return status;

@@ -259,4 +259,24 @@ TEST_CASE_METHOD(OddDriver, "Queued work is bounded, unless the queue is held") 
   CHECK(total.read()[0] == 9000);
 }
 
+TEST_CASE("A driver that keeps records until clFinish is relieved of them, held queue or not") {
+  const fault::Scope scope;
+  fault::settings().discreteGpu = fault::settings().reachesHost = true;
+  const Context context(clrun::selectDevice());
+  if (GENERATE(false, true)) context.queue();
+  const clrun::Kernel raise = basics(context).kernel("raise");
+  const Buffer<float> total(context, 1, 0.f);
+  const long before = fault::keptRecords();
+  long most = 0;
+  for (int i = 0; i < 24'000; ++i) {
+    raise.async(0, total);
+    most = std::max(most, fault::keptRecords() - before);
+  }
+  CHECK(most < 15'000);
+  Gate gate(context);
+  for (int i = 0; i < 5000; ++i) raise.async(0, total);
+  gate.open();
+  CHECK(total.read()[0] == 29'000);
+}
+
 }  // namespace test

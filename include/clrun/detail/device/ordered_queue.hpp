@@ -160,6 +160,7 @@ class OrderedQueue {
     submitted_ = 0;
     while (!milestones_.empty() && hasEnded(milestones_.front())) milestones_.pop_front(), isStalled_ = false;
     if (isStalled_ || isHeld()) return;
+    if (context_.device.quirks.keepsRecordsUntilFinish) changeShifts();
     milestones_.push_back(marker());
     if (milestones_.size() <= kMaxMilestones) return;
     const cl::Event oldest = milestones_.front();
@@ -172,6 +173,27 @@ class OrderedQueue {
       isStalled_ = true;
       return;
     }
+  }
+
+  // Finishing a queue that is in use would wait for whatever other threads add to it, holds too. So a second
+  // pair takes over, and the first is finished once its work has ended.
+  CLRUN_COLD void changeShifts() {
+    constexpr std::size_t kMilestonesInShift = 8;
+    if (resting_.idle() != nullptr) {
+      if (!hasEnded(resting_.idle)) return;
+      for (cl_command_queue queue : {resting_.plain(), resting_.timed()}) {
+        if (queue != nullptr) checkStatus(clFinish(queue), "finish the device's work");
+      }
+      resting_.idle = cl::Event();
+    }
+    if (++milestonesPassed_ % kMilestonesInShift != 0) return;
+    if (!isExposed_) {
+      if (resting_.plain() == nullptr) resting_.plain = context_.createQueue();
+      std::swap(plain_(), resting_.plain());
+    }
+    std::swap(timed_(), resting_.timed());
+    use(plain_);
+    resting_.idle = marker();
   }
 
   void noteUser() {
@@ -206,10 +228,14 @@ class OrderedQueue {
   const std::size_t number_ = context_.recorder.queues++;
   const bool adopted_;
   bool profiles_ = false;
-  const cl::CommandQueue plain_;
   std::recursive_mutex order_;  // guards the order of commands, and changes to all below
-  cl::CommandQueue timed_;
-  std::atomic<cl_command_queue> current_{plain_()};  // it comes after all that the other has
+  cl::CommandQueue plain_, timed_;
+  struct {
+    cl::CommandQueue plain, timed;
+    cl::Event idle;  // null once they are finished
+  } resting_;
+  std::size_t milestonesPassed_ = 0;
+  std::atomic<cl_command_queue> current_{plain_()};  // it comes after all that the others have
   bool isExposed_ = adopted_, isShared_ = false, isStalled_ = false;
   std::list<cl::Event> holds_, milestones_;
   std::atomic<std::size_t> submitted_{0};  // since the last milestone

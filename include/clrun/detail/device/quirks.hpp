@@ -61,6 +61,8 @@ struct Quirks {
   bool reachesHostMemory = false;
   // NVIDIA: an event adds a sixth to the time of a small call, which waiting for the whole queue does not.
   bool slowEvents = false;
+  // NVIDIA: a launch with an event keeps about 4 KiB of host memory until clFinish, even after it has ended.
+  bool keepsRecordsUntilFinish = false;
 };
 
 CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_view deviceVersion,
@@ -81,7 +83,8 @@ CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_vie
   quirks.compilesPerBlockSize = pocl;
   quirks.copiesUnalignedHostMemory = !pocl;
   quirks.slowReadInPlace = contains(platformName, "Intel");
-  quirks.reachesHostMemory = quirks.slowEvents = isOneOf("cl_nv_create_buffer", extensions);
+  quirks.reachesHostMemory = quirks.slowEvents = quirks.keepsRecordsUntilFinish =
+      isOneOf("cl_nv_create_buffer", extensions);
   return quirks;
 }
 
