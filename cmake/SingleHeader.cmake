@@ -29,3 +29,13 @@ endfunction()
 file(READ "${CMAKE_CURRENT_LIST_DIR}/../LICENSE" license)
 file(WRITE "${output}" "/* clrun as one generated header.\n\n${license}*/\n#pragma once\n")
 append_header("${CMAKE_CURRENT_LIST_DIR}/../include/clrun/clrun.hpp")
+
+# Headers that are shared with kernels include this one by name, so it goes beside the other.
+get_filename_component(folder "${output}" ABSOLUTE)
+get_filename_component(folder "${folder}" DIRECTORY)
+if(NOT folder MATCHES "/clrun$")
+  string(APPEND folder /clrun)
+endif()
+if(NOT EXISTS "${folder}" OR IS_DIRECTORY "${folder}")
+  file(COPY "${CMAKE_CURRENT_LIST_DIR}/../include/clrun/types.h" DESTINATION "${folder}")
+endif()

@@ -2,10 +2,10 @@
 # Installs the Debian packages that a command lacks. What counts is whether a thing works, not how it came.
 
 FOR_BUILDING=(g++ cmake ninja-build opencl-c-headers opencl-clhpp-headers ocl-icd-opencl-dev pocl-opencl-icd)
-FOR_TESTS=("${FOR_BUILDING[@]}" catch2 git pkg-config python3)
+FOR_TESTS=("${FOR_BUILDING[@]}" catch2 git pkg-config python3 libeigen3-dev libboost-dev)
 FOR_BENCHMARKS=("${FOR_BUILDING[@]}" libbenchmark-dev libboost-dev)
 FOR_LINTING=(clang clang-format clang-tidy libclang-rt-dev g++-mingw-w64-x86-64-posix shellcheck python3-venv
-  libclblast-dev libopenmpi-dev)
+  libclblast-dev libopenmpi-dev libopencv-core-dev)
 
 has_header() {
   printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-c++}" -x c++ -E - &>/dev/null
@@ -21,6 +21,8 @@ is_there() {
   catch2) has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp ;;
   libbenchmark-dev) has_header benchmark/benchmark.h ;;
   libboost-dev) has_header boost/compute/core.hpp ;;
+    libeigen3-dev) pkg-config --exists eigen3 ;;
+  libopencv-core-dev) has_header opencv4/opencv2/core.hpp ;;
   libclblast-dev) has_header clblast.h ;;
   libopenmpi-dev) command -v mpicxx ;;
   libclang-rt-dev) compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.asan*" ;;

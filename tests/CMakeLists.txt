@@ -35,8 +35,17 @@ file(GLOB_RECURSE suite_files CONFIGURE_DEPENDS *_test.cpp)
 set(fault_files ${suite_files})
 list(FILTER fault_files INCLUDE REGEX "/(faults/[a-z_]+|tuner)_test.cpp$")
 list(FILTER suite_files EXCLUDE REGEX "/(faults/[a-z_]+|tuner|allocation)_test.cpp$")
+find_path(BOOST_MULTI_ARRAY_INCLUDE_DIR boost/multi_array.hpp)
+find_package(Eigen3 QUIET NO_MODULE)
+if(NOT Eigen3_FOUND OR NOT BOOST_MULTI_ARRAY_INCLUDE_DIR)
+  message(WARNING "Leaving out the tests with Eigen and Boost (Debian and Ubuntu: libeigen3-dev libboost-dev)")
+  list(FILTER suite_files EXCLUDE REGEX "/other_libraries_test.cpp$")
+endif()
 add_library(suite OBJECT ${suite_files})
-target_link_libraries(suite PUBLIC test_support)
+target_link_libraries(suite PUBLIC test_support PRIVATE $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
+if(BOOST_MULTI_ARRAY_INCLUDE_DIR)
+  target_include_directories(suite SYSTEM PRIVATE "${BOOST_MULTI_ARRAY_INCLUDE_DIR}")
+endif()
 
 add_executable(clrun_tests)
 target_link_libraries(clrun_tests PRIVATE suite)
@@ -60,12 +69,12 @@ add_test_per_file(faults clrun_fault_tests ${fault_files})
 # The tests that move data, again on a device that claims to be a discrete GPU.
 foreach(pose IN ITEMS discrete reaching)
   add_catch_test(faults.${pose} faults clrun_fault_tests
-    "[#arrays_test],[#event_test],[#buffer_test],[#host_vector_test],[#threads_test],[#device_group_test]~[.],[#directions_test],[#routes_test]"
+    "[#arrays_test],[#event_test],[#buffer_test],[#host_vector_test],[#threads_test],[#device_group_test]~[.],[#directions_test],[#routes_test],[#view_test],[#other_libraries_test],[#image_test]"
     CLRUN_TEST_POSE=${pose})
 endforeach()
 add_catch_test(faults.generated faults clrun_fault_tests "[#generated_test]" CLRUN_TEST_POSE=reaching)
 
-add_executable(clrun_thread_tests EXCLUDE_FROM_ALL threads_test.cpp event_test.cpp detail/transfer/routes_test.cpp)
+add_executable(clrun_thread_tests EXCLUDE_FROM_ALL threads_test.cpp event_test.cpp view_test.cpp detail/transfer/routes_test.cpp)
 target_link_libraries(clrun_thread_tests PRIVATE test_support fault_driver)
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
   add_catch_test(threads.in_place threads clrun_thread_tests "*")

@@ -115,4 +115,78 @@ TEST_CASE("in() protects a Buffer that the kernel writes") {
   CHECK(x.read()[0] == -1);
 }
 
+TEST_CASE("Single elements are read and written, and resize() moves one handle") {
+  Buffer<int> buffer(Context(), {1, 2, 3});
+  const Buffer<int> copy = buffer;
+  buffer.set(1, 7);
+  CHECK(copy.at(1) == 7);
+  CHECK_REFUSED(ArgumentError, buffer.at(3), "no element 3", "of 3");
+  CHECK_REFUSED(ArgumentError, buffer.set(-1, 0), "index");
+  buffer.resize(4);
+  buffer.resize(6, 9);
+  buffer.set(0, 5);
+  CHECK(buffer.read() == Ints{5, 7, 3, 0, 9, 9});
+  CHECK(copy.read() == Ints{1, 7, 3});
+  buffer = buffer.slice(1, 4);
+  buffer.resize(2);
+  CHECK(buffer.read() == Ints{7, 3});
+  buffer.resize(0);
+  buffer.resize(1);
+  CHECK(buffer.read() == Ints{0});
+  CHECK_REFUSED(ArgumentError, Buffer<int>().resize(1), "default-constructed");
+}
+
+TEST_CASE("Rectangles and boxes of a buffer are read and written") {
+  const Buffer<int> whole(Context(), ramp<int>(26)), grid = whole.slice(2, 24);
+  Ints tile(4);
+  grid.part({1, 2}, {2, 2}, 4).read(tile);
+  CHECK(tile == Ints{11, 12, 15, 16});
+  grid.part({3, 1, 0}, {1, 2, 2}, 4, 3).readAsync(clrun::view(&tile[3], {4}, {-1})).wait();
+  CHECK(tile == Ints{25, 21, 13, 9});
+  grid.part({0, 0}, {1, 2}, 4).write(Ints{-1, -2});
+  grid.part({2, 0}, {1, 1}, 4).writeAsync(Ints{-3}).wait();
+  CHECK(whole.slice(1, 7).read() == Ints{1, -1, 3, -3, 5, -2, 7});
+  whole.part({0, 2}, {2, 2}, 8).read(tile);  // the last row has no padding
+  CHECK(tile == Ints{16, 17, 24, 25});
+  CHECK_REFUSED(ArgumentError, grid.part({3, 0}, {2, 1}, 4), "x = 3", "has 4");
+  CHECK_REFUSED(ArgumentError, grid.part({0, 5}, {1, 2}, 4), "y = 5", "has 6");
+  CHECK_REFUSED(ArgumentError, grid.part({0, 2, 1}, {1, 1, 1}, 4, 4), "ends past");
+  CHECK_REFUSED(ArgumentError, grid.part({0, 0}, {3, 1}, 4).read(tile), "3 elements");
+}
+
+TEST_CASE("Short-lived buffers come from the pool, once nothing can still be using them") {
+  const Context context = freshContext();
+  const clrun::Kernel raise = basics(context).kernel("raise");
+  const auto isRecycledAfter = [&](const std::function<void(const Buffer<float>&)>& use) {
+    context.trim();
+    use(Buffer<float>(context, 1000, 1.f));
+    const std::uint64_t before = context.stats().allocations;
+    const Buffer<float> next(context, 1000);
+    CHECK(next.cl().getInfo<CL_MEM_SIZE>() == next.bytes());
+    return context.stats().allocations == before;
+  };
+  CHECK(isRecycledAfter([&](const Buffer<float>& buffer) { raise(0, buffer), buffer.at(0); }));
+
+  cl::Buffer handle;
+  CHECK_FALSE(
+      isRecycledAfter([&](const Buffer<float>& buffer) { handle = buffer.slice(0, 32).cl(), buffer.at(0); }));
+  CHECK(Buffer<float>(context, handle).at(31) == 1);
+
+  const Context second = context.newQueue();
+  const Buffer<float> source(second, 1000, 3.f);
+  CHECK_FALSE(isRecycledAfter(
+      [&](const Buffer<float>& buffer) { raise(0, buffer), buffer.at(0), raise.on(second)(0, buffer); }));
+  CHECK_FALSE(isRecycledAfter([&](const Buffer<float>& buffer) { buffer.at(0), source.copyTo(buffer); }));
+  second.finish();
+  if (context.debug()) return;  // there a launch waits for its queue
+
+  Gate gate(context);
+  CHECK_FALSE(isRecycledAfter([&](const Buffer<float>& buffer) { raise(0, buffer); }));
+  gate.open();
+  context.finish();
+  const std::uint64_t before = context.stats().allocations;
+  CHECK(Buffer<float>(context, 1000, 4.f).at(999) == 4);
+  CHECK(context.stats().allocations == before);
+}
+
 }  // namespace test

@@ -117,4 +117,40 @@ TEST_CASE("A kernel and a buffer outlive the objects that made them") {
   CHECK(buffer.read() == Floats{2, 3});
 }
 
+TEST_CASE("Handles start empty, and know their context") {
+  struct Members {
+    Interface kernels;
+    clrun::Program program;
+    clrun::Kernel kernel;
+    clrun::GroupProgram group;
+    Buffer<float> buffer;
+    clrun::Image2D image;
+    clrun::Image3D volume;
+  } m;
+  CHECK_FALSE((m.kernels || m.program || m.kernel || m.group || m.buffer || m.image || m.volume));
+  Floats v(1);
+  CHECK_REFUSED(clrun::Error, m.kernels.runKernel("raise", 0, v), "Cl_Interface is empty");
+  CHECK_REFUSED(clrun::Error, m.kernels.runKernelAsync("raise", 0, v), "Cl_Interface is empty");
+  CHECK_REFUSED(clrun::Error, m.program.kernel("raise"), "is empty");
+  CHECK_REFUSED(clrun::Error, m.program.on(Context()), "is empty");
+  CHECK_REFUSED(clrun::Error, m.kernel(0, v), "Kernel is empty");
+  CHECK_REFUSED(clrun::Error, m.kernel.on(Context()), "Kernel is empty");
+  CHECK_REFUSED(clrun::Error, m.group.runKernel("raise", 0, clrun::split(v)), "GroupProgram is empty");
+  CHECK_REFUSED(clrun::Error, m.image.read(v), "image is empty");
+  CHECK_REFUSED(clrun::Error, m.volume.fill(0), "image is empty");
+  CHECK_REFUSED(clrun::Error, basics().runKernel("raise", Range{1}, m.image), "image is empty");
+  CHECK_REFUSED(clrun::Error, m.buffer.context(), "default-constructed");
+
+  m.kernels.loadProgram("add.cl");
+  const Context queue = m.kernels.context().newQueue();
+  m.program = m.kernels.program().on(queue);
+  m.kernel = m.program.kernel("add");
+  m.buffer = Buffer<float>(m.kernel.context(), 1, 2.f);
+  m.kernel(0, m.buffer, m.buffer, v);
+  CHECK(v[0] == 4);
+  CHECK((m.kernels && m.program && m.kernel && m.buffer));
+  CHECK(m.buffer.context().queue()() == queue.queue()());
+  CHECK(m.program.context().queue()() == queue.queue()());
+}
+
 }  // namespace test

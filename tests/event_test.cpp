@@ -1,3 +1,4 @@
+#include <future>
 #include <thread>
 
 #include "support/test.hpp"
@@ -141,6 +142,54 @@ TEST_CASE("A queue that the application holds by itself does not stop the caller
   for (int i = 0; i < 3000; ++i) kernels.runKernel("raise", 0, v);
   gate.setStatus(CL_COMPLETE);
   CHECK(v.read()[0] == 3000);
+}
+
+TEST_CASE("A wait can time out, and be tried again") {
+  const Interface kernels = basics(freshContext());
+  Floats y(4);
+  Gate gate(kernels.context());
+  const clrun::Event event = kernels.runKernelAsync("next", 0, Floats(4, 1), y);
+  CHECK_FALSE(event.waitFor(std::chrono::milliseconds(2)));
+  CHECK_FALSE(event.waitFor(std::chrono::seconds(-1)));
+  gate.open();
+  CHECK(event.waitFor(std::chrono::hours::max()));
+  CHECK(y == Floats(4, 2));
+  CHECK(clrun::Event().waitFor(std::chrono::seconds(0)));
+}
+
+TEST_CASE("Callbacks come once each, in order, with the outputs current and no wait") {
+  const Interface kernels = basics(freshContext());
+  constexpr std::size_t kCalls = 20;
+  std::vector<Floats> outputs(kCalls, Floats(4));
+  Floats seen;
+  std::promise<std::thread::id> last;
+  Gate gate(kernels.context());
+  for (std::size_t i = 0; i < kCalls; ++i) {
+    kernels.runKernelAsync("next", 0, Floats(4, static_cast<float>(i)), outputs[i])
+        .then([&, i](const std::exception_ptr& failure) {
+          if (i == 0) kernels.runKernel("add", 0, outputs[0], Floats(4), outputs[0]);
+          seen.push_back(failure ? -1 : outputs[i][3]);
+          if (i + 1 == kCalls) last.set_value(std::this_thread::get_id());
+        });
+  }
+  // One that is due does not wait behind those that are not.
+  clrun::Event().then([&](const std::exception_ptr&) { gate.open(); });
+  CHECK(last.get_future().get() != std::this_thread::get_id());
+  CHECK(seen == ramp(kCalls, 1.f));
+  CHECK_REFUSED(ArgumentError, clrun::Event().then(nullptr), "empty function");
+}
+
+TEST_CASE("A named Event still guards its arrays after then(), and a callback that throws stops no other") {
+  const Interface kernels = basics();
+  Floats y(4);
+  std::promise<void> called;
+  {
+    const clrun::Event event = kernels.runKernelAsync("next", 0, Floats(4, 1), y);
+    event.then([](const std::exception_ptr&) { throw std::runtime_error("on purpose"); });
+    event.then([&](const std::exception_ptr&) { called.set_value(); });
+  }
+  CHECK(y == Floats(4, 2));
+  called.get_future().get();
 }
 
 }  // namespace test

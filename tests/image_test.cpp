@@ -89,4 +89,39 @@ TEST_CASE("A format that the device lacks is named as the cause", "[unsafe]") {
   CHECK(lacking != 0);
 }
 
+TEST_CASE("Parts of an image are read, written, filled and copied") {
+  const Context context;
+  const cl::ImageFormat format(CL_RGBA, CL_UNSIGNED_INT8);
+  using Pixels = std::vector<cl_uint>;
+  const clrun::Image2D image(context, 3, 2, format, Pixels{1, 2, 3, 4, 5, 6});
+  Pixels padded(6);
+  image.part({1, 0}, {2, 2}).read(clrun::view(padded.data(), {2, 2}, {3, 1}));
+  CHECK(padded == Pixels{2, 3, 0, 5, 6, 0});
+  image.part({0, 0}, {2, 1}).copyTo(image.part({1, 0}, {2, 1}));
+  image.part({0, 1}, {1, 1}).fill(9, 0, 0, 0);
+  image.part({2, 1}, {1, 1}).writeAsync(Pixels{8}).wait();
+  CHECK(image.read<cl_uint>() == Pixels{1, 1, 2, 9, 5, 8});
+  CHECK_REFUSED(ArgumentError, image.part({0, 1}, {1, 2}), "y = 1", "the image");
+
+  const clrun::Image3D volume(context, 2, 2, 2, format, ramp<cl_uint>(8));
+  CHECK(volume.part({1, 0, 1}, {1, 2, 1}).read<cl_uint>() == Pixels{5, 7});
+}
+
+TEST_CASE("Images and buffers copy to each other, and images move to other queues") {
+  const Context context, second = context.newQueue();
+  const clrun::Image2D image(context, 2, 1, cl::ImageFormat(CL_RGBA, CL_FLOAT));
+  const Buffer<float> buffer(context, ramp(12));
+  buffer.slice(4, 8).copyTo(image);
+  image.part({1, 0}, {1, 1}).copyTo(buffer.slice(0, 4));
+  CHECK(buffer.slice(0, 5).read() == Floats{8, 9, 10, 11, 4});
+  CHECK_REFUSED(ArgumentError, image.copyTo(buffer), "needs 32 bytes");
+  CHECK_REFUSED(ArgumentError, Buffer<int>(context, 8).copyTo(image), "of float4", "of int");
+
+  Floats pixels(8);
+  Gate gate(context);
+  image.on(second).readAsync(pixels).wait();
+  CHECK(pixels == ramp(8, 4.f));
+  CHECK_REFUSED(ArgumentError, image.on(freshContext()), "another OpenCL context");
+}
+
 }  // namespace test

@@ -197,4 +197,25 @@ TEST_CASE("The automatic block leaves room for private arrays", "[large]") {
   CHECK(o.back() == 512 * 511 / 2);
 }
 
+TEST_CASE("A range can count groups") {
+  const Interface kernels(Context().compile(R"(
+    kernel void sizes(global int* o) {
+      if (get_global_id(0) + get_global_id(1) != 0) return;
+      o[0] = get_num_groups(0); o[1] = get_global_size(0); o[2] = get_global_size(1);
+    }
+    kernel __attribute__((reqd_work_group_size(4, 1, 1))) void fixed(global int* o) { o[get_global_id(0)] = 1; })"));
+  const Buffer<int> sizes(kernels.context(), 3);
+  kernels.runKernel("sizes", Range{4, 2}.block(2, 2), sizes);
+  CHECK(sizes.read() == Ints{2, 4, 2});
+  kernels.runKernel("sizes", Range::groups(4, 2).block(2, 2), sizes);
+  CHECK(sizes.read() == Ints{4, 8, 4});
+  Ints marks(9);
+  kernels.runKernel("fixed", Range::groups(2), marks);
+  CHECK(marks == Ints{1, 1, 1, 1, 1, 1, 1, 1, 0});
+  CHECK_REFUSED(RangeError, kernels.runKernel("fixed", Range::groups(3), marks), "element 9");
+  CHECK_REFUSED(RangeError, kernels.runKernel("sizes", Range::groups(2), sizes), "add block()");
+  CHECK_REFUSED(RangeError, kernels.runKernel("sizes", Range::groups(SIZE_MAX / 2 + 2).block(2), sizes),
+                "over the limit");
+}
+
 }  // namespace test

@@ -5,6 +5,7 @@
 
 #include "detail/arg/describe.hpp"
 #include "span.hpp"
+#include "view.hpp"
 
 namespace clrun {
 

@@ -4,21 +4,49 @@
 #include <vector>
 
 #include "context.hpp"
+#include "detail/arg/host_transfers.hpp"
+#include "detail/core/box.hpp"
 
 namespace clrun {
 namespace CLRUN_DETAIL {
 class BufferState;
 }
 
+class ImagePart;
+
+/// A rectangle or box of a buffer, to read() and write() as a packed array, with or without waiting.
+///
+///     grid.part({x, y}, {width, height}, gridWidth).read(tile);
+class BufferPart : public detail::mixin::HostTransfers<BufferPart, Event> {
+ public:
+  BufferPart(std::shared_ptr<const detail::BufferState> buffer, const detail::Box& box)
+      : buffer_(std::move(buffer)), box_(box) {}
+
+ private:
+  friend HostTransfers;
+  void transfer(detail::CopyDirection direction, const detail::HostArray& host) const;
+  Event transferAsync(detail::CopyDirection direction, const detail::HostArray& host,
+                      const std::shared_ptr<const void>& owner) const;
+
+  std::shared_ptr<const detail::BufferState> buffer_;
+  detail::Box box_;
+};
+
 /// A device array whose element type is known at run time. Copies share the memory.
-/// Transfers run on the queue of the Context that it was made with.
+/// Transfers run on the queue of the Context that it was made with. To read() or write() it, with or without
+/// waiting, a host array must have the same base type and the same size in bytes.
 ///
 ///     std::vector<clrun::GPU_Buffer> sums = kernels.runKernelBuffer("add", 0, input, &output);
-class GPU_Buffer {  // NOLINT(readability-identifier-naming)
+class GPU_Buffer
+    : public detail::mixin::HostTransfers<GPU_Buffer, Event> {  // NOLINT(readability-identifier-naming)
  public:
   /// Empty, and of no context. As an argument it is a null pointer.
   GPU_Buffer() = default;
   explicit GPU_Buffer(std::shared_ptr<const detail::BufferState> state);
+
+  /// Whether it has a context. One of no elements may.
+  explicit operator bool() const { return state_ != nullptr; }
+  Context context() const;
 
   std::size_t size() const;
   std::size_t bytes() const;
@@ -26,32 +54,17 @@ class GPU_Buffer {  // NOLINT(readability-identifier-naming)
   /// Such as "float" or "int4".
   std::string elementType() const;
 
-  /// The host array must have the same base type and the same size in bytes.
-  template <class Array, detail::IfHostArray<Array> = 0>
-  void read(Array&& destination) const {
-    transfer(detail::CopyDirection::ToHost, detail::writableViewOf(destination));
+  /// Part of the buffer, which is taken for rows of `gridWidth` elements, and slices of `gridHeight` rows.
+  BufferPart part(const Count (&origin)[2], const Count (&size)[2], Count gridWidth) const {
+    return partOf({origin, size}, gridWidth, 0);
   }
-  template <class Array, detail::IfHostArray<const Array> = 0>
-  void write(const Array& source) const {
-    transfer(detail::CopyDirection::ToDevice, detail::viewOf(source));
-  }
-  /// A temporary is kept until the transfer is done; any other array must outlive the Event.
-  template <class Array, detail::IfHostArray<Array> = 0>
-  Event readAsync(Array&& destination) const {
-    std::shared_ptr<const void> owner;
-    const detail::HostArray host =
-        detail::writableViewOf(detail::keep(std::forward<Array>(destination), owner));
-    return transferAsync(detail::CopyDirection::ToHost, host, owner);
-  }
-  template <class Array, detail::IfHostArray<Array> = 0>
-  Event writeAsync(Array&& source) const {
-    std::shared_ptr<const void> owner;
-    const detail::HostArray host = detail::viewOf(detail::keep(std::forward<Array>(source), owner));
-    return transferAsync(detail::CopyDirection::ToDevice, host, owner);
+  BufferPart part(const Count (&origin)[3], const Count (&size)[3], Count gridWidth, Count gridHeight) const {
+    return partOf({origin, size}, gridWidth, gridHeight);
   }
 
   /// Copies on the device. The target must have the same base type and size.
   void copyTo(const GPU_Buffer& target) const;
+  void copyTo(const ImagePart& target) const;
 
   /// For a slice, a sub-buffer.
   cl::Buffer cl() const;
@@ -66,10 +79,15 @@ class GPU_Buffer {  // NOLINT(readability-identifier-naming)
   void fillWith(const void* value) const;
   GPU_Buffer cloned() const;
   GPU_Buffer sliced(Count offset, Count count) const;
+  GPU_Buffer element(Count index) const;
+  void resizeWith(Count count, const void* value);
   GPU_Buffer movedTo(const Context& queue) const;
   std::shared_ptr<void> mapped() const;
 
  private:
+  friend HostTransfers;
+  friend ImagePart;
+  BufferPart partOf(const detail::Box& box, Count gridWidth, Count gridHeight) const;
   void transfer(detail::CopyDirection direction, const detail::HostArray& host) const;
   Event transferAsync(detail::CopyDirection direction, const detail::HostArray& host,
                       const std::shared_ptr<const void>& owner) const;
@@ -109,7 +127,7 @@ class Mapped {
 ///     std::vector<float> results = y.read();
 template <class T>
 class Buffer : public GPU_Buffer {
-  static_assert(std::is_trivially_copyable_v<T>,
+  static_assert(detail::kIsPlainData<T>,
                 "clrun: a Buffer's elements must be trivially copyable; use numbers or plain structs");
 
  public:
@@ -144,6 +162,19 @@ class Buffer : public GPU_Buffer {
   void write(std::initializer_list<T> contents) const {
     write(span<const T>(contents.begin(), contents.size()));
   }
+
+  /// One element. Each call is a transfer, so read() or map() many.
+  T at(Count index) const {
+    T value;
+    element(index).read(span<T>(&value, 1));
+    return value;
+  }
+  void set(Count index, const T& value) const { element(index).write(span<const T>(&value, 1)); }
+
+  /// Moves this handle to new memory with the same first elements; copies and slices keep the old. Added
+  /// elements are zero, or `value`.
+  void resize(Count count) { resizeWith(count, nullptr); }
+  void resize(Count count, const T& value) { resizeWith(count, &value); }
 
   void fill(const T& value) const { fillWith(&value); }
   Buffer clone() const { return Buffer(cloned()); }

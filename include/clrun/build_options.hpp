@@ -14,8 +14,17 @@ namespace CLRUN_DETAIL {
 std::string floatLiteral(double value, bool single);
 std::string integerLiteral(std::uint64_t bits, bool negative, Scalar type);
 
+std::string kernelTypeName(const Element& element);
+
 struct Define {
   std::string name, value;
+};
+
+// A file's path, or a text with its name.
+struct ExtraSource {
+  std::filesystem::path file;
+  std::string text;
+  bool isText;
 };
 
 struct BuildSettings {
@@ -23,6 +32,7 @@ struct BuildSettings {
   std::vector<std::filesystem::path> includeDirs;
   std::string flags;
   bool cache = true, analyse = true;
+  std::vector<ExtraSource> sources{};
 };
 
 }  // namespace CLRUN_DETAIL
@@ -47,6 +57,24 @@ class BuildOptions {
       return define(name, detail::integerLiteral(static_cast<std::uint64_t>(value), negative,
                                                  detail::elementOf<T>().base));
     }
+  }
+
+  /// Defines a macro as the kernel's name for T, such as "ulong" for std::uint64_t or "float4" for cl_float4.
+  template <class T>
+  BuildOptions& defineType(std::string_view name) {
+    static_assert(detail::elementOf<T>().base != detail::Scalar::Struct,
+                  "clrun: only numbers and vectors of them have a name in kernels; declare a struct in a "
+                  "header that both sides include");
+    return define(name, detail::kernelTypeName(detail::elementOf<T>()));
+  }
+
+  /// Adds text after the main source and what was added before. Errors call it `name`, or "<source 2>" and so
+  /// on.
+  BuildOptions& addSource(std::string_view text, std::string_view name = {});
+  /// The same for a file, which is found as the main one is.
+  BuildOptions& addFile(const std::filesystem::path& path) {
+    settings_.sources.push_back({path, {}, false});
+    return *this;
   }
 
   /// Adds a folder to search for #include files.

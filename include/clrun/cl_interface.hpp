@@ -53,6 +53,8 @@ class Cl_Interface {  // NOLINT(readability-identifier-naming)
   static constexpr bool kAreLists = std::is_same_v<void(std::decay_t<Args>...), void(Inputs, Outputs*)>;
 
  public:
+  /// Empty: false as a bool, and an error to use until it is assigned or loads a program.
+  Cl_Interface() : program_(Program()) {}
   /// On the default device.
   explicit Cl_Interface(const std::filesystem::path& path, const BuildOptions& options = {})
       : program_(path, options) {}
@@ -69,7 +71,7 @@ class Cl_Interface {  // NOLINT(readability-identifier-naming)
 
   /// Replaces this object's program; copies keep theirs. On failure the old one stays.
   void loadProgram(const std::filesystem::path& path, const BuildOptions& options = {}) {
-    program_ = detail::ProgramSlot(context().loadProgram(path, options));
+    program_ = detail::ProgramSlot((*this ? context() : Context()).loadProgram(path, options));
   }
 
   /// Launches over a Range, or with a blocksize (0 to let the library choose) over the outputs. Returns when
@@ -126,9 +128,10 @@ class Cl_Interface {  // NOLINT(readability-identifier-naming)
     destination = std::move(results);
   }
 
+  explicit operator bool() const { return static_cast<bool>(program()); }
   Kernel kernel(std::string_view name) const { return program().kernel(name); }
   Program program() const { return *program_.get(); }
-  Context context() const { return Context(program().internalQueue()); }
+  Context context() const { return program().context(); }
 
  private:
   static Outputs& present(Outputs* output) {

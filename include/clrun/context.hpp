@@ -37,6 +37,10 @@ class Context {
   Program loadProgram(const std::filesystem::path& path, const BuildOptions& options = {}) const;
   Program compile(std::string_view text, const BuildOptions& options = {}) const;
 
+  /// Takes a program that was linked elsewhere or made from a binary, and builds it if it is not built. Its
+  /// kernels are not read, and their arguments are checked only as far as the driver describes them.
+  Program adopt(const cl::Program& program) const;
+
   Device device() const;
   /// Why this device was chosen and others were passed over, one reason a line.
   std::string selectionLog() const;

@@ -31,8 +31,10 @@ Arg splitOffset();
 ///     program.runKernel("scale", 0, 2.f, clrun::split(values));
 class GroupProgram {
  public:
+  /// Empty: false as a bool, and an error to use.
+  GroupProgram() = default;
   explicit GroupProgram(std::shared_ptr<detail::GroupState> state) : state_(std::move(state)) {}
-  // No moves: a GroupProgram is never left empty.
+  // No moves, so that one that was moved from still works.
   GroupProgram(const GroupProgram&) = default;
   GroupProgram& operator=(const GroupProgram&) = default;
   ~GroupProgram() = default;
@@ -45,9 +47,11 @@ class GroupProgram {
         detail::describeAll<detail::ArgLifetime::ForTheCall>(std::forward<Args>(args)...));
   }
 
+  explicit operator bool() const { return state_ != nullptr; }
   std::vector<std::string> kernelNames() const;
 
  private:
+  detail::GroupState& state() const;
   void run(const std::string& name, Count blocksize, detail::ArgList args) const;
 
   std::shared_ptr<detail::GroupState> state_;

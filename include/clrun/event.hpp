@@ -1,6 +1,8 @@
 #pragma once
 
 #include <chrono>
+#include <exception>
+#include <functional>
 #include <memory>
 
 #include "detail/core/opencl.hpp"
@@ -25,6 +27,22 @@ class Event {
   /// Returns when the work is done and host outputs are current.
   void wait() const;
 
+  /// The same, but gives false if the work has not ended in that time. It goes on, and can be waited for
+  /// again.
+  template <class Rep, class Period>
+  bool waitFor(std::chrono::duration<Rep, Period> timeout) const {
+    return waitSeconds(std::chrono::duration<double>(timeout).count());
+  }
+
+  using Callback = std::function<void(std::exception_ptr failure)>;
+
+  /// Calls `callback` once, when host outputs are current or the work has failed. All callbacks run on one
+  /// thread of the library's, and may call any of it. One that waits keeps the others waiting.
+  void then(Callback callback) const&;
+  /// On a temporary, the callback takes the Event's place: nothing waits, and the arrays must last until it
+  /// runs.
+  void then(Callback callback) &&;
+
   /// Once true, host outputs are current.
   bool ready() const;
 
@@ -35,6 +53,8 @@ class Event {
   cl::Event cl() const;
 
  private:
+  bool waitSeconds(double timeout) const;
+
   std::shared_ptr<detail::PendingCall> call_;
 };
 

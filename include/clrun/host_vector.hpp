@@ -64,10 +64,21 @@ class ContextVector : public std::vector<T, ContextAllocator<T, kSvm>> {
   ContextVector(const Context& context, std::initializer_list<T> contents)
       : Base(contents, Allocator(context)) {}
   template <class Array, IfHostArray<const Array> = 0>
-  ContextVector(const Context& context, const Array& contents)
-      : Base(dataOf(contents), dataOf(contents) + std::size(contents), Allocator(context)) {}
+  ContextVector(const Context& context, const Array& contents) : Base(copyOf(contents, Allocator(context))) {}
 
  private:
+  template <class Array>
+  static Base copyOf(const Array& contents, const Allocator& allocator) {
+    if constexpr (kIsStrided<const Array>) {
+      const HostArray array = viewOf(contents);
+      std::vector<std::remove_const_t<ItemOf<const Array>>> packed(array.bytes / sizeof(ItemOf<const Array>));
+      packInto(packed.data(), array);
+      return Base(packed.begin(), packed.end(), allocator);
+    } else {
+      return Base(dataOf(contents), dataOf(contents) + std::size(contents), allocator);
+    }
+  }
+
   static std::size_t checked(Count count) {
     const std::size_t size = count.get("a vector's size");
     bytesOf(

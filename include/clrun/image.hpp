@@ -4,33 +4,32 @@
 #include <memory>
 #include <vector>
 
-#include "context.hpp"
+#include "buffer.hpp"
 
 namespace clrun {
-namespace CLRUN_DETAIL {
 
-// What Image2D and Image3D share. Copies share the memory.
-class ImageBase {
+/// A rectangle or box of an image, or all of it. Host arrays and buffers are packed rows, of the channels'
+/// type or of whole pixels; read() and write() them with or without waiting.
+///
+///     photo.part({x, y}, {width, height}).read(pixels);
+class ImagePart : public detail::mixin::HostTransfers<ImagePart, Event> {
  public:
-  std::size_t width() const { return size_[0]; }
-  std::size_t height() const { return size_[1]; }
-  std::size_t bytes() const { return size_[0] * size_[1] * size_[2] * pixel_.size; }
+  /// False if it was default-constructed; using it is then an error.
+  explicit operator bool() const { return queue_ != nullptr && handle_() != nullptr; }
+  Context context() const;
+
+  std::size_t width() const { return box_.size[0]; }
+  std::size_t height() const { return box_.size[1]; }
+  std::size_t depth() const { return box_.size[2]; }
+  std::size_t bytes() const { return box_.volume() * pixel_.size; }
   cl::ImageFormat format() const { return format_; }
 
-  /// Host arrays are packed rows, of the channels' type or of whole pixels.
-  template <class Array, IfHostArray<Array> = 0>
-  void read(Array&& destination) const {
-    transfer(CopyDirection::ToHost, writableViewOf(destination));
-  }
+  using HostTransfers::read;
   template <class T>
   std::vector<T> read() const {
     std::vector<T> contents(bytes() / sizeof(T));
     read(contents);
     return contents;
-  }
-  template <class Array, IfHostArray<const Array> = 0>
-  void write(const Array& source) const {
-    transfer(CopyDirection::ToDevice, viewOf(source));
   }
 
   /// Takes red, green, blue and alpha as a kernel would write them: 0 to 1 for a normalised format.
@@ -41,30 +40,50 @@ class ImageBase {
     fill(color.s[0], color.s[1], color.s[2], color.s[3]);
   }
 
-  /// Copies on the device. The target must have the same size and format.
-  void copyTo(const ImageBase& target) const;
-
-  const cl::Memory& internal() const { return handle_; }
+  /// Copies on the device. The target must have the same size, and an image the same format.
+  void copyTo(const ImagePart& target) const;
+  void copyTo(const GPU_Buffer& target) const;
 
  protected:
-  using Size = std::array<std::size_t, 3>;
+  ImagePart() { box_.size = {}; }
+  ImagePart(const Context& context, cl_mem_object_type type, const std::array<std::size_t, 3>& size,
+            const cl::ImageFormat& format);
 
-  ImageBase(const Context& context, cl_mem_object_type type, const Size& size, const cl::ImageFormat& format);
-
-  std::size_t depth() const { return size_[2]; }
+  ImagePart partOf(const detail::Box& box) const;
+  void moveTo(const Context& queue);
+  const cl::Memory& handle() const;
 
  private:
-  static constexpr std::size_t kOrigin[3] = {};
+  friend HostTransfers;
+  friend GPU_Buffer;
 
+  detail::QueueState& queue() const;
   void checkSize(cl_mem_object_type type) const;
+  void checkFits(const detail::Element& element, std::size_t given) const;
+  void copyWith(const detail::BufferState& buffer, bool toImage, detail::QueueState& on) const;
+  void transfer(detail::CopyDirection direction, const detail::HostArray& host) const;
+  Event transferAsync(detail::CopyDirection direction, const detail::HostArray& host,
+                      const std::shared_ptr<const void>& owner) const;
 
-  void transfer(CopyDirection direction, const HostArray& host) const;
-
-  std::shared_ptr<QueueState> queue_;
+  std::shared_ptr<detail::QueueState> queue_;
   cl::Memory handle_;
-  Size size_;
-  cl::ImageFormat format_;
-  Element pixel_;
+  detail::Box box_;
+  cl::ImageFormat format_{0, 0};
+  detail::Element pixel_;
+};
+
+namespace CLRUN_DETAIL {
+
+// A whole image, which alone can be a kernel's argument.
+class ImageBase : public ImagePart {
+ public:
+  const cl::Memory& internal() const { return handle(); }
+
+ protected:
+  ImageBase() = default;
+  ImageBase(const Context& context, cl_mem_object_type type, const std::array<std::size_t, 3>& size,
+            const cl::ImageFormat& format)
+      : ImagePart(context, type, size, format) {}
 };
 
 }  // namespace CLRUN_DETAIL
@@ -74,6 +93,7 @@ class ImageBase {
 ///     clrun::Image2D photo(context, 640, 480, cl::ImageFormat(CL_RGBA, CL_UNORM_INT8), pixels);
 class Image2D : public detail::ImageBase {
  public:
+  Image2D() = default;
   Image2D(const Context& context, Count width, Count height, const cl::ImageFormat& format)
       : ImageBase(context, CL_MEM_OBJECT_IMAGE2D,
                   {width.get("an image's width"), height.get("an image's height"), 1}, format) {}
@@ -84,6 +104,15 @@ class Image2D : public detail::ImageBase {
     write(contents);
   }
 
+  ImagePart part(const Count (&origin)[2], const Count (&size)[2]) const { return partOf({origin, size}); }
+
+  /// The same memory, with its transfers on another queue of the same context.
+  Image2D on(const Context& queue) const {
+    Image2D same = *this;
+    same.moveTo(queue);
+    return same;
+  }
+
   cl::Image2D cl() const { return cl::Image2D(internal()(), true); }
 };
 
@@ -92,6 +121,7 @@ class Image2D : public detail::ImageBase {
 ///     clrun::Image3D scan(context, 64, 64, 64, cl::ImageFormat(CL_RGBA, CL_FLOAT));
 class Image3D : public detail::ImageBase {
  public:
+  Image3D() = default;
   Image3D(const Context& context, Count width, Count height, Count depth, const cl::ImageFormat& format)
       : ImageBase(
             context, CL_MEM_OBJECT_IMAGE3D,
@@ -104,7 +134,14 @@ class Image3D : public detail::ImageBase {
     write(contents);
   }
 
-  using ImageBase::depth;
+  ImagePart part(const Count (&origin)[3], const Count (&size)[3]) const { return partOf({origin, size}); }
+
+  Image3D on(const Context& queue) const {
+    Image3D same = *this;
+    same.moveTo(queue);
+    return same;
+  }
+
   cl::Image3D cl() const { return cl::Image3D(internal()(), true); }
 };
 

@@ -22,9 +22,11 @@ class Context;
 ///     add(0, a, b, c);
 class Kernel {
  public:
+  /// Empty: false as a bool, and an error to use.
+  Kernel() = default;
   Kernel(std::shared_ptr<detail::QueueState> queue, std::shared_ptr<detail::KernelState> state)
       : queue_(std::move(queue)), state_(std::move(state)) {}
-  // No moves: a Kernel is never left empty.
+  // No moves, so that one that was moved from still works.
   Kernel(const Kernel&) = default;
   Kernel& operator=(const Kernel&) = default;
   ~Kernel() = default;
@@ -44,6 +46,8 @@ class Kernel {
                     detail::describeAll<detail::ArgLifetime::Indefinitely>(std::forward<Args>(args)...));
   }
 
+  explicit operator bool() const { return state_ != nullptr; }
+  Context context() const;
   std::string name() const;
   const Signature& signature() const&;
   Signature signature() const&&;
@@ -57,6 +61,7 @@ class Kernel {
   cl::Kernel cl() const;
 
  private:
+  detail::KernelState& state() const;
   void run(const detail::RangeRequest& request, detail::ArgList args) const;
   Event runAsync(const detail::RangeRequest& request, detail::ArgList args) const;
 

@@ -18,13 +18,17 @@ struct ProgramState;
 ///     program.kernel("add")(0, a, b, c);
 class Program {
  public:
+  /// Empty: false as a bool, and an error to use.
+  Program() = default;
   Program(std::shared_ptr<detail::QueueState> queue, std::shared_ptr<detail::ProgramState> state)
       : queue_(std::move(queue)), state_(std::move(state)) {}
-  // No moves: a Program is never left empty.
+  // No moves, so that one that was moved from still works.
   Program(const Program&) = default;
   Program& operator=(const Program&) = default;
   ~Program() = default;
 
+  explicit operator bool() const { return state_ != nullptr; }
+  Context context() const;
   std::vector<std::string> kernelNames() const;
   /// The compiler's warnings.
   std::string log() const;
@@ -34,8 +38,8 @@ class Program {
   Program on(const Context& queue) const;
 
   cl::Program cl() const;
-  const std::shared_ptr<detail::ProgramState>& internal() const { return state_; }
-  const std::shared_ptr<detail::QueueState>& internalQueue() const { return queue_; }
+  const std::shared_ptr<detail::ProgramState>& internal() const;
+  const std::shared_ptr<detail::QueueState>& internalQueue() const { return internal(), queue_; }
 
  private:
   std::shared_ptr<detail::QueueState> queue_;

@@ -17,6 +17,7 @@ struct RangeData {
   Shape offset{};
   Shape block{};  // zeros let the library choose
   bool roundUp = false, tune = false;
+  bool inGroups = false;  // `size` counts blocks, until the plan has settled them
 
   bool empty() const { return size[0] == 0 || size[1] == 0 || size[2] == 0; }
 
@@ -34,6 +35,11 @@ class Range {
   explicit Range(Count x) : Range({x}, 1) {}
   explicit Range(Count x, Count y) : Range({x, y}, 2) {}
   explicit Range(Count x, Count y, Count z) : Range({x, y, z}, 3) {}
+
+  /// This many work-groups, of the size that block() or the kernel's reqd_work_group_size gives.
+  static Range groups(Count x) { return inGroups(Range(x)); }
+  static Range groups(Count x, Count y) { return inGroups(Range(x, y)); }
+  static Range groups(Count x, Count y, Count z) { return inGroups(Range(x, y, z)); }
 
   /// The work-group size. Dimensions left out get 1; 0 in all lets the library choose.
   Range& block(Count x) { return setBlock({x}); }
@@ -64,6 +70,11 @@ class Range {
   Range(std::initializer_list<Count> sizes, std::size_t dimensions) {
     data_.dimensions = dimensions;
     set(data_.size, sizes, "a range");
+  }
+
+  static Range inGroups(Range range) {
+    range.data_.inGroups = true;
+    return range;
   }
 
   Range& set(detail::Shape& field, std::initializer_list<Count> values, const char* what);

@@ -10,7 +10,7 @@
 #include <span>
 #endif
 
-#include "count.hpp"
+#include "view.hpp"
 
 namespace clrun {
 
@@ -27,7 +27,9 @@ class span {  // NOLINT(readability-identifier-naming)
   span(T* data, Count size) : data_(data), size_(size.get("a span's size")) {}
   template <class Array, class Item = std::remove_pointer_t<decltype(std::data(std::declval<Array&>()))>,
             std::enable_if_t<std::is_convertible_v<Item (*)[], T (*)[]>, int> = 0>
-  constexpr span(Array& array) : data_(std::data(array)), size_(std::size(array)) {}
+  constexpr span(Array& array) : data_(std::data(array)), size_(static_cast<std::size_t>(std::size(array))) {
+    if constexpr (detail::kIsStrided<Array>) size_ = bytesWithoutGaps(detail::viewOf(array)) / sizeof(T);
+  }
 
   constexpr T* data() const { return data_; }
   constexpr std::size_t size() const { return size_; }
@@ -38,6 +40,12 @@ class span {  // NOLINT(readability-identifier-naming)
   span subspan(std::size_t offset, std::size_t count) const { return {data_ + offset, count}; }
 
  private:
+  static std::size_t bytesWithoutGaps(const detail::HostArray& array) {
+    if (array.layout)
+      throw ArgumentError("a span cannot skip elements, as this array does; pass the array itself");
+    return array.bytes;
+  }
+
   T* data_ = nullptr;
   std::size_t size_ = 0;
 };

@@ -16,3 +16,5 @@ add_refusal(non_trivial "not trivially copyable. pass its data, or specialise cl
 add_refusal(nested "flatten nested containers")
 add_refusal(braces "no matching")
 add_refusal(no_blocksize "give a blocksize")
+add_refusal(no_strides "does not tell where its elements lie. pass clrun::view")
+add_refusal(expression "no memory of its own. pass its eval")

@@ -16,6 +16,19 @@ void call(const clrun::Cl_Interface<>& kernels, std::vector<float>& v) {
   kernels.runKernel("k", 0, std::vector<std::vector<float> >());
 #elif defined(REFUSAL_no_blocksize)
   kernels.runKernel("k", v, v);
+#elif defined(REFUSAL_no_strides)
+  struct Tiled {
+    float* data_handle() const;
+    int extent(int) const;
+    int size() const;
+  };
+  kernels.runKernel("k", 0, clrun::inout(Tiled()));
+#elif defined(REFUSAL_expression)
+  struct Sum {
+    using PlainObject = std::vector<float>;
+    PlainObject eval() const;
+  };
+  kernels.runKernel("k", 0, Sum());
 #elif defined(REFUSAL_braces)
   kernels.runKernel("k", {8}, v);
 #endif

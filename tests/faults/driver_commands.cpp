@@ -238,6 +238,36 @@ cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blockin
                                                 origin, extent, row, slice, host, count, waits);
 }
 
+#define RECT                                                                                      \
+  const size_t *origin, const size_t *hostOrigin, const size_t *extent, size_t row, size_t slice, \
+      size_t hostRow, size_t hostSlice
+
+cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking, RECT, void* host,
+                               WAITS) {
+  return enqueue<decltype(clEnqueueReadBufferRect)>(__func__, {queue, event, blocking, host, 1}, buffer,
+                                                    blocking, origin, hostOrigin, extent, row, slice, hostRow,
+                                                    hostSlice, host, count, waits);
+}
+
+cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking, RECT,
+                                const void* host, WAITS) {
+  return enqueue<decltype(clEnqueueWriteBufferRect)>(__func__, {queue, event, blocking, host, 1}, buffer,
+                                                     blocking, origin, hostOrigin, extent, row, slice,
+                                                     hostRow, hostSlice, host, count, waits);
+}
+
+cl_int clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t* origin,
+                                  const size_t* extent, size_t offset, WAITS) {
+  return enqueue<decltype(clEnqueueCopyImageToBuffer)>(__func__, {queue, event}, image, buffer, origin,
+                                                       extent, offset, count, waits);
+}
+
+cl_int clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset,
+                                  const size_t* origin, const size_t* extent, WAITS) {
+  return enqueue<decltype(clEnqueueCopyBufferToImage)>(__func__, {queue, event}, buffer, image, offset,
+                                                       origin, extent, count, waits);
+}
+
 void* clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
                          size_t offset, size_t bytes, WAITS, cl_int* status) {
   blocking != CL_FALSE ? openGate(queue) : closeGate(queue);

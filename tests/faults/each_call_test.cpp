@@ -1,6 +1,7 @@
 // Fails each OpenCL call of the main flows in turn.
 
 #include <functional>
+#include <future>
 
 #include "../support/conversions.hpp"
 #include "../support/system.hpp"
@@ -118,6 +119,26 @@ TEST_CASE("Any call may fail with special host memory and images") {
     clrun::SvmVector<float> y(kernels.context(), 16);
     kernels.runKernel("next", 0, x, y);
     clrun::Image2D(kernels.context(), 2, 2, cl::ImageFormat(CL_RGBA, CL_FLOAT), y).read(stage.y);
+  });
+}
+
+TEST_CASE("Any call may fail on views, parts and callbacks") {
+  failEachCall(16, [](const Interface& kernels, Stage& stage) {
+    Floats reversed(16);
+    kernels.runKernel("next", 0, stage.x, clrun::view(&reversed[15], {16}, {-1}));
+    Buffer<float> grid(kernels.context(), clrun::view(&reversed[15], {16}, {-1}));
+    const clrun::Image2D image(kernels.context(), 2, 2, cl::ImageFormat(CL_RGBA, CL_FLOAT));
+    grid.copyTo(image);
+    image.copyTo(grid);
+    grid.resize(20);
+    const auto done = std::make_shared<std::promise<void>>();
+    std::future<void> called = done->get_future();
+    const clrun::Event event = grid.part({0, 0}, {4, 4}, 4).readAsync(stage.y);
+    event.then([done](const std::exception_ptr& failure) {
+      failure ? done->set_exception(failure) : done->set_value();
+    });
+    called.wait();
+    event.wait();
   });
 }
 

@@ -6,7 +6,7 @@
 namespace clrun::CLRUN_DETAIL {
 
 CLRUN_API void awaitWriters(const void* variable, std::size_t bytes) {
-  PendingCall::settle({variable, bytes, false});
+  PendingCall::settle({{variable, bytes}, false});
 }
 
 CLRUN_API ArgVector::ArgVector(const std::vector<Arg>& list) {

@@ -28,6 +28,7 @@ CLRUN_API std::string GPU_Buffer::elementType() const { return detail::nameOf(st
 CLRUN_API void GPU_Buffer::copyTo(const GPU_Buffer& target) const { state().copyTo(target.state()); }
 
 CLRUN_API cl::Buffer GPU_Buffer::cl() const {
+  if (state_) state_->allocation->hasLeftHome = true;
   return empty() ? cl::Buffer() : cl::Buffer(state_->handle(), true);
 }
 
@@ -40,6 +41,36 @@ CLRUN_API GPU_Buffer GPU_Buffer::cloned() const { return GPU_Buffer(state().clon
 
 CLRUN_API GPU_Buffer GPU_Buffer::sliced(Count offset, Count count) const {
   return GPU_Buffer(state().slice(offset.get("a slice's offset"), count.get("a slice's size")));
+}
+
+CLRUN_API GPU_Buffer GPU_Buffer::element(Count index) const {
+  const std::size_t at = index.get("an element's index");
+  if (state_ && at >= size())
+    detail::fail<ArgumentError>(
+        {"there is no element ", at, " in a buffer of ", size(), "; check the index, or resize() it"});
+  return sliced(at, 1);
+}
+
+CLRUN_API void GPU_Buffer::resizeWith(Count count, const void* value) {
+  const std::size_t wanted = count.get("a buffer's size");
+  if (value != nullptr) detail::awaitWriters(value, state().stride);
+  if (!state_ || wanted != size()) state_ = state().resized(wanted, value);
+}
+
+CLRUN_API Context GPU_Buffer::context() const { return Context(state().queue); }
+
+CLRUN_API BufferPart GPU_Buffer::partOf(const detail::Box& box, Count gridWidth, Count gridHeight) const {
+  return {state_,
+          state().partOfGrid(box, gridWidth.get("a grid's width"), gridHeight.get("a grid's height"))};
+}
+
+CLRUN_API void BufferPart::transfer(detail::CopyDirection direction, const detail::HostArray& host) const {
+  buffer_->transfer(direction, host, &box_);
+}
+
+CLRUN_API Event BufferPart::transferAsync(detail::CopyDirection direction, const detail::HostArray& host,
+                                          const std::shared_ptr<const void>& owner) const {
+  return Event(buffer_->transferAsync(direction, host, owner, &box_));
 }
 
 CLRUN_API GPU_Buffer GPU_Buffer::movedTo(const Context& queue) const {

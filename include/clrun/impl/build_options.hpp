@@ -32,6 +32,16 @@ CLRUN_COLD CLRUN_API std::string integerLiteral(std::uint64_t bits, bool negativ
   return type >= Scalar::Int || type == Scalar::Boolean ? text : cat({"((", nameOf(type), ") + ", text, ")"});
 }
 
+CLRUN_COLD CLRUN_API std::string kernelTypeName(const Element& element) {
+  const std::size_t lanes = element.size / sizeOf(element.base);
+  if (lanes > 16 || (lanes & (lanes - 1)) != 0 || (lanes != 1 && element.base == Scalar::Boolean)) {
+    fail<BuildError>({"no type in a kernel has the layout of ", lanes, " ", nameOf(element.base),
+                      "s; use a cl_ vector type, or define the scalar"},
+                     CL_INVALID_BUILD_OPTIONS);
+  }
+  return nameOf(element);
+}
+
 inline std::vector<std::string> splitFlags(std::string_view flags) {
   std::string separated;
   bool quoted = false;
@@ -52,6 +62,12 @@ CLRUN_COLD CLRUN_API BuildOptions& BuildOptions::define(std::string_view name, s
                              CL_INVALID_BUILD_OPTIONS);
   }
   settings_.defines.push_back({std::string(name), std::string(text)});
+  return *this;
+}
+
+CLRUN_COLD CLRUN_API BuildOptions& BuildOptions::addSource(std::string_view text, std::string_view name) {
+  const std::string numbered = detail::cat({"<source ", settings_.sources.size() + 2, ">"});
+  settings_.sources.push_back({name.empty() ? numbered : name, std::string(text), true});
   return *this;
 }
 

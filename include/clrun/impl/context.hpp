@@ -30,6 +30,17 @@ CLRUN_API Program Context::compile(std::string_view text, const BuildOptions& op
   return program;
 }
 
+CLRUN_API Program Context::adopt(const cl::Program& program) const {
+  queue_->device.checkNotForked();
+  if (program() == nullptr)
+    detail::fail<ArgumentError>({"cannot adopt a null cl::Program; create it first"}, CL_INVALID_PROGRAM);
+  detail::checkSameContext(*queue_, detail::info<cl_context>(clGetProgramInfo, program(), CL_PROGRAM_CONTEXT),
+                           "the cl::Program");
+  Program adopted(queue_, detail::ProgramLoader(queue_->pools->context, {}).fromHandle(program));
+  detail::LiveQueues::drainAtExit();
+  return adopted;
+}
+
 CLRUN_API Device Context::device() const { return {std::in_place, queue_->device}; }
 
 CLRUN_API std::string Context::selectionLog() const { return queue_->context.selectionLog; }
@@ -105,13 +116,17 @@ CLRUN_API void Context::holdUntil(const Event& event) const {
 
 // These are here because only a holder of a Context can call them.
 
+CLRUN_API Context Kernel::context() const { return state(), Context(queue_); }
+
+CLRUN_API Context Program::context() const { return Context(internalQueue()); }
+
 CLRUN_API Kernel Kernel::on(const Context& queue) const {
-  detail::checkSameContext(*queue.internal(), queue_->context.handle(), "the kernel");
+  detail::checkSameContext(*queue.internal(), state().owner.handle(), "the kernel");
   return {queue.internal(), state_};
 }
 
 CLRUN_API Program Program::on(const Context& queue) const {
-  detail::checkSameContext(*queue.internal(), queue_->context.handle(), "the program");
+  detail::checkSameContext(*queue.internal(), internalQueue()->context.handle(), "the program");
   return {queue.internal(), state_};
 }
 

@@ -19,6 +19,11 @@ CLRUN_API Arg detail::splitArg(ArgData arg, std::size_t elementsPerItem) {
     fail<ArgumentError>(
         {"split() takes a host array or a HostVector; a Buffer or an SvmVector lives on one device"});
   }
+  if (arg.layout != nullptr) {
+    fail<ArgumentError>(
+        {"split() takes an array without gaps, and this view has some; copy it to a HostVector, or launch it "
+         "whole"});
+  }
   if (elementsPerItem == 0) fail<ArgumentError>({"split() needs at least one element for each item"});
   arg.perItem = bytesOf(elementsPerItem, arg.itemBytes);
   return {std::in_place, std::move(arg)};
@@ -30,12 +35,17 @@ CLRUN_API Arg splitOffset() {
   return {std::in_place, std::move(arg)};
 }
 
+CLRUN_API detail::GroupState& GroupProgram::state() const {
+  if (!state_) detail::failEmpty("GroupProgram");
+  return *state_;
+}
+
 CLRUN_API std::vector<std::string> GroupProgram::kernelNames() const {
-  return state_->members[0].program->kernelNames();
+  return state().members[0].program->kernelNames();
 }
 
 CLRUN_API void GroupProgram::run(const std::string& name, Count blocksize, detail::ArgList args) const {
-  std::unique_lock lock(state_->mutex);
+  std::unique_lock lock(state().mutex);
   detail::Speeds speeds = state_->speeds[name];
   lock.unlock();
 

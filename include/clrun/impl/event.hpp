@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../detail/transfer/pending_call.hpp"
+#include "../detail/transfer/callback_thread.hpp"
 #include "../event.hpp"
 
 namespace clrun {
@@ -24,6 +24,24 @@ CLRUN_API bool Event::ready() const {
   wait();
   return true;
 }
+
+CLRUN_API bool Event::waitSeconds(double timeout) const {
+  const std::uint64_t start = detail::hostNanos();
+  while (!ready()) {
+    const double waited = static_cast<double>(detail::hostNanos() - start) * 1e-9;
+    if (!(waited < timeout)) return false;
+    // A pause adds at most an eighth to the wait.
+    std::this_thread::sleep_for(
+        std::chrono::duration<double>(std::min({waited / 8, timeout - waited, 1e-3})));
+  }
+  return true;
+}
+
+CLRUN_API void Event::then(Callback callback) const& {
+  detail::CallbackThread::add(call_ ? call_->shared_from_this() : nullptr, std::move(callback));
+}
+
+CLRUN_API void Event::then(Callback callback) && { detail::CallbackThread::add(call_, std::move(callback)); }
 
 CLRUN_API std::chrono::nanoseconds Event::duration() const {
   wait();

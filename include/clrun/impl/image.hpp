@@ -2,8 +2,7 @@
 
 #include <cmath>
 
-#include "../detail/core/scalar.hpp"
-#include "../detail/transfer/pending_call.hpp"
+#include "../detail/buffer/buffer_state.hpp"
 #include "../image.hpp"
 
 namespace clrun {
@@ -40,8 +39,11 @@ CLRUN_COLD inline bool hasImageFormat(cl_context context, cl_mem_object_type typ
   });
 }
 
-CLRUN_API void ImageBase::fill(double red, double green, double blue, double alpha) const {
-  queue_->commands.throttle();
+}  // namespace CLRUN_DETAIL
+
+CLRUN_API void ImagePart::fill(double red, double green, double blue, double alpha) const {
+  queue().commands.throttle();
+  if (bytes() == 0) return;
   const cl_channel_type type = format_.image_channel_data_type;
   const bool integers = type >= CL_SIGNED_INT8 && type <= CL_UNSIGNED_INT32;
   const double given[] = {red, green, blue, alpha};
@@ -53,27 +55,82 @@ CLRUN_API void ImageBase::fill(double red, double green, double blue, double alp
   }
   const void* color = integers ? static_cast<const void*>(wholes) : floats;
   queue_->submit("fill an image", [&](cl_command_queue queue, cl_event* event) {
-    return clEnqueueFillImage(queue, handle_(), color, kOrigin, size_.data(), 0, nullptr, event);
-  });
-}
-
-CLRUN_API void ImageBase::copyTo(const ImageBase& target) const {
-  checkSameContext(*queue_, target.queue_->context.handle(), "the target image");
-  if (size_ != target.size_ || format_.image_channel_order != target.format_.image_channel_order ||
-      format_.image_channel_data_type != target.format_.image_channel_data_type) {
-    fail<ArgumentError>({"copyTo() needs two images of the same size and format"}, CL_IMAGE_FORMAT_MISMATCH);
-  }
-  if (handle_() == target.handle_()) return;
-  queue_->commands.throttle();
-  queue_->submit("copy an image", [&](cl_command_queue queue, cl_event* event) {
-    return clEnqueueCopyImage(queue, handle_(), target.handle_(), kOrigin, kOrigin, size_.data(), 0, nullptr,
+    return clEnqueueFillImage(queue, handle_(), color, box_.origin.data(), box_.size.data(), 0, nullptr,
                               event);
   });
 }
 
-CLRUN_COLD CLRUN_API ImageBase::ImageBase(const Context& context, cl_mem_object_type type, const Size& size,
+CLRUN_API void ImagePart::copyTo(const ImagePart& target) const {
+  detail::checkSameContext(queue(), target.queue().context.handle(), "the target image");
+  if (box_.size != target.box_.size || format_.image_channel_order != target.format_.image_channel_order ||
+      format_.image_channel_data_type != target.format_.image_channel_data_type) {
+    detail::fail<ArgumentError>({"copyTo() needs two images of the same size and format"},
+                                CL_IMAGE_FORMAT_MISMATCH);
+  }
+  if (bytes() == 0 || (handle_() == target.handle_() && box_.origin == target.box_.origin)) return;
+  if (handle_() == target.handle_()) {  // the parts may overlap, which OpenCL refuses
+    const auto between = detail::BufferState::create(queue_, bytes(), pixel_, pixel_.size);
+    copyWith(*between, false, *queue_);
+    return target.copyWith(*between, true, *queue_);
+  }
+  queue_->commands.throttle();
+  queue_->submit("copy an image", [&](cl_command_queue queue, cl_event* event) {
+    return clEnqueueCopyImage(queue, handle_(), target.handle_(), box_.origin.data(),
+                              target.box_.origin.data(), box_.size.data(), 0, nullptr, event);
+  });
+}
+
+CLRUN_API void ImagePart::copyTo(const GPU_Buffer& target) const { copyWith(target.state(), false, queue()); }
+
+// Here because only a holder of an image can call it.
+CLRUN_API void GPU_Buffer::copyTo(const ImagePart& target) const {
+  target.copyWith(state(), true, *state().queue);
+}
+
+CLRUN_API void ImagePart::copyWith(const detail::BufferState& buffer, bool toImage,
+                                   detail::QueueState& on) const {
+  detail::checkSameContext(queue(), buffer.queue->context.handle(), "the buffer");
+  checkFits(buffer.element, buffer.region.bytes);
+  buffer.admitCommand();
+  buffer.allocation->noteUse(on);
+  if (bytes() == 0) return;
+  const detail::Region& region = buffer.region;
+  const std::size_t *origin = box_.origin.data(), *size = box_.size.data();
+  on.submit("copy between an image and a buffer", [&](cl_command_queue queue, cl_event* event) {
+    return toImage ? clEnqueueCopyBufferToImage(queue, region.root, handle_(), region.offset, origin, size, 0,
+                                                nullptr, event)
+                   : clEnqueueCopyImageToBuffer(queue, handle_(), region.root, origin, size, region.offset, 0,
+                                                nullptr, event);
+  });
+}
+
+CLRUN_API detail::QueueState& ImagePart::queue() const {
+  if (!*this) detail::failEmpty("image");
+  return *queue_;
+}
+
+CLRUN_API const cl::Memory& ImagePart::handle() const { return queue(), handle_; }
+
+CLRUN_API Context ImagePart::context() const { return queue(), Context(queue_); }
+
+CLRUN_API ImagePart ImagePart::partOf(const detail::Box& box) const {
+  queue();
+  detail::checkPart(box, box_.size, "the image");
+  ImagePart part = *this;
+  part.box_ = box;
+  return part;
+}
+
+CLRUN_API void ImagePart::moveTo(const Context& queue) {
+  detail::checkSameContext(*queue.internal(), this->queue().context.handle(), "the image");
+  queue_ = queue.internal();
+}
+
+CLRUN_COLD CLRUN_API ImagePart::ImagePart(const Context& context, cl_mem_object_type type,
+                                          const std::array<std::size_t, 3>& size,
                                           const cl::ImageFormat& format)
-    : queue_(context.internal()), size_(size), format_(format) {
+    : queue_(context.internal()), format_(format) {
+  box_.size = size;
   checkSize(type);
   cl_image_desc description{};
   description.image_type = type;
@@ -87,65 +144,60 @@ CLRUN_COLD CLRUN_API ImageBase::ImageBase(const Context& context, cl_mem_object_
     return result;
   });
   // Drivers give any of several codes for it.
-  if (status != CL_SUCCESS && !hasImageFormat(queue_->context.handle(), type, format)) {
-    fail<DeviceError>(
+  if (status != CL_SUCCESS && !detail::hasImageFormat(queue_->context.handle(), type, format)) {
+    detail::fail<DeviceError>(
         {queue_->device.name,
          " does not have this image format; CL_RGBA with CL_UNORM_INT8 or CL_FLOAT works everywhere"},
         status);
   }
-  checkStatus(status, "create an image");
+  detail::checkStatus(status, "create an image");
   ++queue_->context.recorder.allocations;
-  pixel_ = {channelScalar(format.image_channel_data_type), false,
-            info<std::size_t>(clGetImageInfo, handle_(), CL_IMAGE_ELEMENT_SIZE)};
+  pixel_ = {detail::channelScalar(format.image_channel_data_type), false,
+            detail::info<std::size_t>(clGetImageInfo, handle_(), CL_IMAGE_ELEMENT_SIZE)};
 }
 
-CLRUN_COLD CLRUN_API void ImageBase::checkSize(cl_mem_object_type type) const {
-  const DeviceInfo& device = queue_->device;
-  if (!device.images) fail<DeviceError>({device.name, " has no images; use a Buffer"}, CL_INVALID_OPERATION);
+CLRUN_COLD CLRUN_API void ImagePart::checkSize(cl_mem_object_type type) const {
+  const detail::DeviceInfo& device = queue_->device;
+  if (!device.images)
+    detail::fail<DeviceError>({device.name, " has no images; use a Buffer"}, CL_INVALID_OPERATION);
   const bool flat = type == CL_MEM_OBJECT_IMAGE2D;
   const int limits[] = {flat ? CL_DEVICE_IMAGE2D_MAX_WIDTH : CL_DEVICE_IMAGE3D_MAX_WIDTH,
                         flat ? CL_DEVICE_IMAGE2D_MAX_HEIGHT : CL_DEVICE_IMAGE3D_MAX_HEIGHT,
                         CL_DEVICE_IMAGE3D_MAX_DEPTH};
   constexpr const char* kNames[] = {"width", "height", "depth"};
   for (std::size_t i = 0; i < (flat ? 2 : 3); ++i) {
-    const auto limit = info<std::size_t>(clGetDeviceInfo, device.id, limits[i]);
-    if (size_[i] != 0 && size_[i] <= limit) continue;
-    fail<ArgumentError>(
-        {"an image's ", kNames[i], " must be from 1 to ", limit, " on ", device.name, ", got ", size_[i]},
+    const auto limit = detail::info<std::size_t>(clGetDeviceInfo, device.id, limits[i]);
+    if (box_.size[i] != 0 && box_.size[i] <= limit) continue;
+    detail::fail<ArgumentError>(
+        {"an image's ", kNames[i], " must be from 1 to ", limit, " on ", device.name, ", got ", box_.size[i]},
         CL_INVALID_IMAGE_SIZE);
   }
 }
 
-CLRUN_API void ImageBase::transfer(CopyDirection direction, const HostArray& host) const {
+CLRUN_API void ImagePart::checkFits(const detail::Element& element, std::size_t given) const {
+  using detail::Scalar;
   // A whole pixel may also be one struct, or one integer such as a 32-bit RGBA word.
   const bool wholePixels =
-      host.element.size == pixel_.size && pixel_.base != Scalar::Float && host.element.base <= Scalar::ULong;
-  const bool pixelStruct = host.element.size == pixel_.size && host.element.base == Scalar::Struct;
-  if (host.bytes != bytes() || !(wholePixels || pixelStruct || sameBase(host.element, pixel_))) {
-    fail<ArgumentError>({"the image needs ", bytes(), " bytes of ", nameOf(pixel_), ", got ", host.bytes,
-                         " bytes of ", nameOf(host.element)});
-  }
-  PendingCall::settle({host.data, host.bytes, direction == CopyDirection::ToHost});
-  Tally& tally = direction == CopyDirection::ToDevice ? queue_->context.recorder.toDevice
-                                                      : queue_->context.recorder.toHost;
-  TransferBatch transfers(*queue_, TransferBatch::Mode::Blocking);
-  transfers.touchHost();
-  cl::Event done;
-  queue_->submit("transfer an image",
-                 [&](cl_command_queue queue, cl_event* event) {
-                   return direction == CopyDirection::ToDevice
-                              ? clEnqueueWriteImage(queue, handle_(), CL_FALSE, kOrigin, size_.data(), 0, 0,
-                                                    host.data, 0, nullptr, event)
-                              : clEnqueueReadImage(queue, handle_(), CL_FALSE, kOrigin, size_.data(), 0, 0,
-                                                   host.data, 0, nullptr, event);
-                 },
-                 {&done, &tally, host.bytes});
-  tally.add(host.bytes);
-  transfers.seal(done);
-  transfers.complete();
+      element.size == pixel_.size && pixel_.base != Scalar::Float && element.base <= Scalar::ULong;
+  const bool pixelStruct = element.size == pixel_.size && element.base == Scalar::Struct;
+  if (given == bytes() && (wholePixels || pixelStruct || sameBase(element, pixel_))) return;
+  detail::fail<ArgumentError>({"the image needs ", bytes(), " bytes of ", nameOf(pixel_), ", got ", given,
+                               " bytes of ", nameOf(element)});
 }
 
-}  // namespace CLRUN_DETAIL
+CLRUN_API void ImagePart::transfer(detail::CopyDirection direction, const detail::HostArray& host) const {
+  queue().commands.throttle();
+  checkFits(host.element, host.bytes);
+  transferNow(*queue_, direction, host, {handle_(), 0, nullptr, 0, nullptr, nullptr, 0, &box_}, true);
+}
+
+CLRUN_API Event ImagePart::transferAsync(detail::CopyDirection direction, const detail::HostArray& host,
+                                         const std::shared_ptr<const void>& owner) const {
+  queue().commands.throttle();
+  checkFits(host.element, host.bytes);
+  return Event(transferLater(queue_, direction, host, {handle_(), 0, nullptr, 0, nullptr, nullptr, 0, &box_},
+                             {owner, std::make_shared<cl::Memory>(handle_)}));
+}
 
 CLRUN_API cl::Sampler sampler(const Context& context, bool normalizedCoordinates,
                               cl_addressing_mode addressing, cl_filter_mode filter) {

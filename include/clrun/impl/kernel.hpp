@@ -5,27 +5,34 @@
 
 namespace clrun {
 
-CLRUN_API std::string Kernel::name() const { return state_->signature.name; }
+CLRUN_API detail::KernelState& Kernel::state() const {
+  if (!state_) detail::failEmpty("Kernel");
+  return *state_;
+}
 
-CLRUN_API const Signature& Kernel::signature() const& { return state_->signature; }
+CLRUN_API std::string Kernel::name() const { return state().signature.name; }
 
-CLRUN_API Signature Kernel::signature() const&& { return state_->signature; }
+CLRUN_API const Signature& Kernel::signature() const& { return state().signature; }
 
-CLRUN_API std::size_t Kernel::maxBlockSize() const { return state_->maxBlock; }
+CLRUN_API Signature Kernel::signature() const&& { return state().signature; }
+
+CLRUN_API std::size_t Kernel::maxBlockSize() const { return state().maxBlock; }
 
 CLRUN_API cl::Kernel Kernel::cl() const {
-  const std::lock_guard lock(state_->mutex);
-  state_->boundSerials.clear();
-  return state_->handle;
+  const std::lock_guard lock(state().mutex);
+  state().boundSerials.clear();
+  return state().handle;
 }
 
 CLRUN_API void Kernel::run(const detail::RangeRequest& request, detail::ArgList args) const {
-  detail::LaunchPlan plan = detail::planLaunch(*queue_, *state_, request, args);
+  detail::KernelState& kernel = state();
+  detail::LaunchPlan plan = detail::planLaunch(*queue_, kernel, request, args);
   detail::executeAndWait(plan);
 }
 
 CLRUN_API Event Kernel::runAsync(const detail::RangeRequest& request, detail::ArgList args) const {
-  detail::LaunchPlan plan = detail::planLaunch(*queue_, *state_, request, args);
+  detail::KernelState& kernel = state();
+  detail::LaunchPlan plan = detail::planLaunch(*queue_, kernel, request, args);
   return Event(detail::executeAsync(plan, queue_));
 }
 

@@ -6,15 +6,20 @@
 
 namespace clrun {
 
-CLRUN_API std::vector<std::string> Program::kernelNames() const { return state_->kernelNames(); }
-
-CLRUN_API std::string Program::log() const { return state_->log; }
-
-CLRUN_API Kernel Program::kernel(std::string_view name) const {
-  return {queue_, {state_, &state_->find(name)}};
+CLRUN_API const std::shared_ptr<detail::ProgramState>& Program::internal() const {
+  if (!state_) detail::failEmpty("Program or Cl_Interface");
+  return state_;
 }
 
-CLRUN_API cl::Program Program::cl() const { return state_->handle; }
+CLRUN_API std::vector<std::string> Program::kernelNames() const { return internal()->kernelNames(); }
+
+CLRUN_API std::string Program::log() const { return internal()->log; }
+
+CLRUN_API Kernel Program::kernel(std::string_view name) const {
+  return {queue_, {state_, &internal()->find(name)}};
+}
+
+CLRUN_API cl::Program Program::cl() const { return internal()->handle; }
 
 CLRUN_API std::filesystem::path cacheDirectory() { return detail::cacheFolder(); }
 

@@ -56,10 +56,11 @@ struct ArgData {
   // The struct's or array's bytes, the BufferState, the cl_mem or the cl_sampler.
   void* data = nullptr;
   std::size_t bytes = 0;
+  const Layout* layout = nullptr;  // of an array that is not packed
   Element element;
   std::size_t itemBytes = 0;          // of one element as the host array counts them
   std::size_t perItem = 0;            // bytes that split() gives each work-item; 0 if not split
-  std::shared_ptr<const void> owner;  // keeps `data` alive where the caller does not
+  std::shared_ptr<const void> owner;  // keeps `layout` alive, and `data` where the caller does not
   ArgKind kind = ArgKind::Null;
   Access access = Access::Inferred;
   bool isConst = false;

@@ -66,11 +66,28 @@ enum class ArgLifetime : std::uint8_t {
 template <ArgLifetime kLifetime, class T>
 auto& keepFor(T&& value, std::shared_ptr<const void>& owner) {
   if constexpr (kLifetime == ArgLifetime::ForTheCall) {
-    return value;
+    return static_cast<std::remove_reference_t<T>&>(value);
   } else {
     return keep(std::forward<T>(value), owner);
   }
 }
+
+inline void keepToo(std::shared_ptr<const void>& owner, const std::shared_ptr<const void>& other) {
+  owner =
+      owner ? std::make_shared<std::array<std::shared_ptr<const void>, 2>>(std::array{owner, other}) : other;
+}
+
+// Like an array of another library, but with no memory or no strides to tell: its own bytes are not its
+// elements.
+template <class T, class = void>
+inline constexpr bool kHasDataHandle = false;
+template <class T>
+inline constexpr bool kHasDataHandle<T, std::void_t<decltype(std::declval<T&>().data_handle())>> = true;
+template <class T, class = void>
+inline constexpr bool kIsExpression = false;
+template <class T>
+inline constexpr bool
+    kIsExpression<T, std::void_t<decltype(std::declval<T&>().eval()), typename T::PlainObject>> = true;
 
 template <ArgLifetime kLifetime, class T>
 void describeArray(T&& value, ArgData& arg) {
@@ -83,8 +100,12 @@ void describeArray(T&& value, ArgData& arg) {
   arg.data = view.data;
   arg.bytes = view.bytes;
   arg.element = view.element;
+  if constexpr (kIsStrided<Array>) {
+    arg.layout = view.layout.get();
+    if (view.layout) keepToo(arg.owner, view.layout);
+  }
   arg.isConst = std::is_const_v<std::remove_all_extents_t<ItemOf<Array>>>;
-  arg.isFixedSize = view.data == static_cast<const void*>(std::addressof(array));
+  arg.isFixedSize = !view.layout && view.data == static_cast<const void*>(std::addressof(array));
   arg.isSvm = kIsSvmVector<Plain<T>>;
   arg.isTemporary = !std::is_lvalue_reference_v<T> && (arg.isFixedSize || kOwnsItsData<Plain<T>>);
   arg.itemBytes = sizeof(ItemOf<Array>);  // NOLINT(bugprone-sizeof-expression): it may be an SVM pointer
@@ -136,7 +157,7 @@ ArgData describeArg(T&& value) {
     constexpr ArgLifetime kInner =
         kLifetime == ArgLifetime::ForTheCall ? ArgLifetime::Indefinitely : kLifetime;
     arg = describeArg<kInner>(ArgTraits<Value>::get(keepFor<kLifetime>(std::forward<T>(value), whole)));
-    if (whole) arg.owner = std::make_shared<std::array<decltype(whole), 2>>(std::array{arg.owner, whole});
+    if (whole) keepToo(arg.owner, whole);
   } else if constexpr (std::is_base_of_v<GPU_Buffer, Value>) {
     arg.data = const_cast<void*>(static_cast<const void*>(value.internal().get()));
     arg.kind = arg.data != nullptr ? ArgKind::Buffer : ArgKind::Null;
@@ -162,12 +183,20 @@ ArgData describeArg(T&& value) {
                   "clrun: std::vector<bool> packs its bits; use std::vector<std::uint8_t>");
   } else if constexpr (kIsHostArray<T>) {
     describeArray<kLifetime>(std::forward<T>(value), arg);
+  } else if constexpr (kHasDataHandle<Value>) {
+    static_assert(!kHasDataHandle<Value>,
+                  "clrun: this view does not tell where its elements lie; pass clrun::view(pointer, "
+                  "{extents}, {strides})");
+  } else if constexpr (kIsExpression<Value>) {
+    static_assert(
+        !kIsExpression<Value>,
+        "clrun: this expression has no memory of its own; pass its eval(), or assign it to a matrix");
   } else if constexpr (std::is_trivially_copyable_v<Value>) {
     describeValue<kLifetime>(std::forward<T>(value), arg);
   } else {
-    static_assert(
-        std::is_trivially_copyable_v<Value>,
-        "clrun: this type is not trivially copyable; pass its data, or specialise clrun::ArgTraits for it");
+    static_assert(std::is_trivially_copyable_v<Value>,
+                  "clrun: this type is not trivially copyable; pass its data, or specialise clrun::ArgTraits "
+                  "for it. clrun::view() describes data with gaps");
   }
   return arg;
 }

@@ -4,8 +4,7 @@
 #include <memory>
 #include <mutex>
 
-#include "../core/scalar.hpp"
-#include "../transfer/pending_call.hpp"
+#include "host_transfer.hpp"
 #include "region.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -14,6 +13,26 @@ namespace clrun::CLRUN_DETAIL {
 constexpr cl_uint kPoison = 0xFFF5A5D7;
 
 struct DeviceAllocation {
+  DeviceAllocation() = default;
+  DeviceAllocation(const DeviceAllocation&) = delete;
+  DeviceAllocation& operator=(const DeviceAllocation&) = delete;
+  ~DeviceAllocation() {
+    if (!home || hasLeftHome || home->isInherited()) return;
+    try {
+      cl::Event busyUntil = home->commands.markerUnlessIdle();
+      home->pools->pool.deposit(std::move(handle), bytes, std::move(busyUntil));
+    } catch (const std::exception&) {
+      return;  // it is simply released
+    }
+  }
+
+  void noteUse(const QueueState& user) {
+    if (&user != home.get()) hasLeftHome = true;
+  }
+
+  // It goes back to the pool only if this queue alone has used it, and the application never had its handle.
+  std::shared_ptr<QueueState> home;
+  std::atomic<bool> hasLeftHome{false};
   cl::Buffer handle;  // null if empty
   std::size_t bytes = 0;
   std::atomic<int> maps{0};
@@ -39,7 +58,9 @@ class BufferState {
         allocation(std::move(whole)),
         region{allocation->handle(), start, length},
         element(type),
-        stride(itemBytes) {}
+        stride(itemBytes) {
+    allocation->noteUse(*queue);
+  }
 
   const std::shared_ptr<QueueState> queue;
   const std::shared_ptr<DeviceAllocation> allocation;
@@ -54,7 +75,7 @@ class BufferState {
     checkWholeItems(bytes, stride);
     auto allocation = std::make_shared<DeviceAllocation>();
     allocation->bytes = bytes;
-    if (bytes != 0) allocation->handle = queue->pools->pool.create(bytes);
+    if (bytes != 0) allocation->handle = queue->pools->pool.withdraw(bytes), allocation->home = queue;
     if (queue->context.debugging()) fillRegion(*queue, {allocation->handle(), 0, bytes / 4 * 4}, &kPoison, 4);
     return std::make_shared<BufferState>(queue, allocation, 0, bytes, element, stride);
   }
@@ -119,25 +140,44 @@ class BufferState {
                          "; use the same element type"});
   }
 
-  void transfer(CopyDirection direction, const HostArray& host) const {
-    if (!prepare(direction, host)) return;
-    const bool isSmall = direction == CopyDirection::ToDevice && host.bytes <= kSmallInputBytes;
-    TransferBatch transfers(*queue, isSmall ? TransferBatch::Mode::Detached : TransferBatch::Mode::Blocking);
-    if (isSmall) queue->releaseParked();
-    start(transfers, direction, host);
-    transfers.complete();
+  // With a `part`, only that.
+  void transfer(CopyDirection direction, const HostArray& host, const Box* part = nullptr) const {
+    transferNow(*queue, direction, host, placeFor(host, part),
+                direction == CopyDirection::ToHost || host.bytes > kSmallInputBytes);
   }
 
   std::shared_ptr<PendingCall> transferAsync(CopyDirection direction, const HostArray& host,
-                                             std::shared_ptr<const void> owner) const {
-    auto call = std::make_shared<PendingCall>(queue);
-    call->owners = {std::move(owner), allocation};
-    if (prepare(direction, host)) {
-      call->hostUses.push_back({host.data, host.bytes, direction == CopyDirection::ToHost});
-      start(call->transfers, direction, host);
-    }
-    call->transfers.seal();
-    return call;
+                                             std::shared_ptr<const void> owner,
+                                             const Box* part = nullptr) const {
+    return transferLater(queue, direction, host, placeFor(host, part), {std::move(owner), allocation});
+  }
+
+  // The same box in the terms of the whole allocation. `rows` is 0 for a flat grid.
+  CLRUN_COLD Box partOfGrid(Box box, std::size_t columns, std::size_t rows) const {
+    const std::size_t size = region.bytes / stride, allRows = columns == 0 ? 0 : size / columns;
+    // The last row may lack its padding.
+    const bool endsInLastRow =
+        columns != 0 && box.origin[0] <= size % columns && box.size[0] <= size % columns - box.origin[0];
+    const std::size_t usable = allRows + (endsInLastRow ? 1 : 0);
+    checkPart(box, {columns, rows != 0 ? rows : usable, rows != 0 ? (usable + rows - 1) / rows : 1},
+              "the buffer's grid");
+    if (box.volume() != 0 && (box.origin[2] + box.size[2] - 1) * rows + box.origin[1] + box.size[1] > usable)
+      fail<ArgumentError>(
+          {"the part ends past the buffer's ", size, " elements; check the grid's width and height"});
+    box.origin[0] = region.offset + box.origin[0] * stride, box.size[0] *= stride;
+    box.rowBytes = bytesOf(columns, stride), box.sliceBytes = bytesOf(rows, box.rowBytes);
+    return box;
+  }
+
+  // A new buffer with the same first elements. Those that it adds are `value`, or zeros.
+  std::shared_ptr<BufferState> resized(std::size_t count, const void* value) const {
+    admitCommand();
+    auto other = create(queue, bytesOf(count, stride), element, stride);
+    const std::size_t kept = std::min(region.bytes, other->region.bytes);
+    if (kept != 0) copyRegion(*queue, {region.root, region.offset, kept}, other->region.root, 0);
+    value != nullptr ? other->slice(kept / stride, count - kept / stride)->fill(value)
+                     : fillRegion(*queue, {other->region.root, kept, other->region.bytes - kept}, "", 1);
+    return other;
   }
 
   void fill(const void* value) const {
@@ -157,6 +197,7 @@ class BufferState {
     checkSameContext(*queue, target.queue->context.handle(), "the target buffer");
     target.checkFits(element, region.bytes);
     admitCommand();
+    target.allocation->noteUse(*queue);
     if (region.bytes == 0) return;
     const std::size_t distance =
         std::max(region.offset, target.region.offset) - std::min(region.offset, target.region.offset);
@@ -164,14 +205,8 @@ class BufferState {
     copyRegion(*queue, overlaps ? clone()->region : region, target.region.root, target.region.offset);
   }
 
-  std::shared_ptr<BufferState> clone() const {
-    admitCommand();
-    auto copy = create(queue, region.bytes, element, stride);
-    if (region.bytes != 0) copyRegion(*queue, region, copy->region.root, 0);
-    return copy;
-  }
+  std::shared_ptr<BufferState> clone() const { return resized(region.bytes / stride, nullptr); }
 
- private:
   // Every command on a buffer starts here.
   void admitCommand() const {
     queue->commands.throttle();
@@ -181,6 +216,7 @@ class BufferState {
                           CL_INVALID_OPERATION);
   }
 
+ private:
   void checkFits(const Element& other, std::size_t bytes) const {
     checkHolds(other);
     admitCommand();
@@ -190,17 +226,17 @@ class BufferState {
                          " bytes; resize it, or use slice() for a part"});
   }
 
-  // False if there is nothing to move.
-  bool prepare(CopyDirection direction, const HostArray& host) const {
-    checkFits(host.element, host.bytes);
-    PendingCall::settle({host.data, host.bytes, direction == CopyDirection::ToHost});
-    return host.bytes != 0;
-  }
-
-  void start(TransferBatch& transfers, CopyDirection direction, const HostArray& host) const {
-    transfers.move(direction, {{region.root, region.offset, static_cast<char*>(host.data), host.bytes}},
-                   true);
-    transfers.seal();
+  Copy placeFor(const HostArray& host, const Box* part) const {
+    if (part == nullptr) {
+      checkFits(host.element, host.bytes);
+    } else {
+      checkHolds(host.element);
+      admitCommand();
+      if (host.bytes != part->volume())
+        fail<ArgumentError>({"the part has ", part->volume() / stride, " elements (", part->volume(),
+                             " bytes) and the other array ", host.bytes, " bytes; resize it"});
+    }
+    return {region.root, region.offset, nullptr, 0, nullptr, nullptr, 0, part};
   }
 
   mutable std::mutex mutex_;  // guards `subBuffer_`

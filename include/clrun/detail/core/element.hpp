@@ -77,6 +77,18 @@ struct PartOf<T, std::enable_if_t<sizeof(std::declval<T&>().imag()) * 2 == sizeo
   using Type = typename T::value_type;
 };
 
+// Eigen's small vectors and matrices are nothing but their numbers, though they have a copy constructor.
+template <class T, class = void>
+inline constexpr bool kIsFixedMatrix = false;
+template <class T>
+inline constexpr bool kIsFixedMatrix<
+    T, std::enable_if_t<std::is_same_v<T, typename T::PlainObject> && (T::SizeAtCompileTime > 0)>> =
+    std::is_trivially_copyable_v<typename T::Scalar> &&
+    sizeof(T) == T::SizeAtCompileTime * sizeof(typename T::Scalar);
+
+template <class T>
+inline constexpr bool kIsPlainData = std::is_trivially_copyable_v<T> || kIsFixedMatrix<std::remove_cv_t<T>>;
+
 // NOLINTBEGIN(bugprone-sizeof-expression): T may be a pointer, in shared virtual memory
 template <class Qualified>
 constexpr Element elementOf();
@@ -162,6 +174,8 @@ constexpr Element elementOf() {
             : sizeof(T) == 4 ? Scalar::Float
                              : Scalar::Double,
             false, sizeof(T)};
+  } else if constexpr (kIsFixedMatrix<T>) {
+    return {elementOf<typename T::Scalar>().base, false, sizeof(T)};
   } else if constexpr (!std::is_void_v<typename PartOf<T>::Type>) {
     constexpr Element kPart = elementOf<typename PartOf<T>::Type>();
     return kPart.base == Scalar::Struct ? kPart : Element{kPart.base, kPart.isEnum, sizeof(T)};

@@ -1,6 +1,6 @@
 #pragma once
 
-// Recognises contiguous host memory, whatever holds it.
+// Recognises arrays in host memory, whatever holds them.
 
 #include <cstring>
 #include <iterator>
@@ -9,6 +9,7 @@
 
 #include "../../count.hpp"
 #include "element.hpp"
+#include "strides.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -17,7 +18,7 @@ using Plain = std::remove_cv_t<std::remove_reference_t<T>>;
 
 template <class Array, class = decltype(std::size(std::declval<Array&>())),
           class Pointer = decltype(std::data(std::declval<Array&>())),
-          std::enable_if_t<std::is_pointer_v<Pointer>, int> = 0>
+          std::enable_if_t<std::is_pointer_v<Pointer> && !kIsStrided<Array>, int> = 0>
 Pointer dataOf(Array& array) {
   return std::data(array);
 }
@@ -26,6 +27,26 @@ template <class Array, class = decltype(std::declval<Array&>().cshift(0)),
           class Pointer = decltype(&std::declval<Array&>()[0])>
 Pointer dataOf(Array& array, int = 0) {
   return array.size() != 0 ? &array[0] : nullptr;
+}
+
+// With no extents, a view is one run.
+template <class Array, class = void>
+inline constexpr bool kHasExtents = false;
+template <class Array>
+inline constexpr bool kHasExtents<Array, std::void_t<decltype(std::declval<Array&>().extent(0))>> = true;
+template <class Array, class = void>
+inline constexpr bool kHasData = false;
+template <class Array>
+inline constexpr bool kHasData<Array, std::void_t<decltype(std::declval<Array&>().data())>> = true;
+template <class Array, class = decltype(std::size(std::declval<Array&>())),
+          class Pointer = std::decay_t<decltype(std::declval<Array&>().data_handle())>,
+          std::enable_if_t<std::is_pointer_v<Pointer> && !kHasExtents<Array> && !kHasData<Array>, int> = 0>
+Pointer dataOf(Array& array, short = 0) {
+  return array.data_handle();
+}
+template <class Array, class Pointer = decltype(detail::stridesOf(std::declval<Array&>()).first)>
+Pointer dataOf(Array& array, long = 0) {
+  return detail::stridesOf(array).first;
 }
 
 template <class Array>
@@ -41,21 +62,33 @@ using IfHostArray = std::enable_if_t<kIsHostArray<T>, int>;
 
 enum class CopyDirection : std::uint8_t { ToDevice, ToHost };
 
+class Layout;
+
 struct HostArray {
-  void* data = nullptr;
-  std::size_t bytes = 0;
+  void* data = nullptr;   // its first element
+  std::size_t bytes = 0;  // when packed
   Element element;
+  std::shared_ptr<const Layout> layout{};  // null if it is packed already
 };
+
+// These are defined with view.hpp.
+HostArray stridedArray(void* first, const Element& element, std::size_t itemBytes, const Axes& axes);
+void packInto(void* packed, const HostArray& array);
 
 template <class Array>
 HostArray viewOf(Array& array) {
   using Item = ItemOf<Array>;
-  static_assert(std::is_trivially_copyable_v<Item>,
+  static_assert(kIsPlainData<Item>,
                 "clrun: array elements must be trivially copyable; flatten nested containers into one array "
                 "of numbers or plain structs, or for a list form pass &output");
-  // NOLINTNEXTLINE(bugprone-sizeof-expression): an Item may be an SVM pointer
-  const std::size_t bytes = bytesOf(Count(std::size(array)).get("an array's size"), sizeof(Item));
-  return {const_cast<void*>(static_cast<const void*>(dataOf(array))), bytes, elementOf<Item>()};
+  constexpr std::size_t kItemBytes =
+      sizeof(Item);  // NOLINT(bugprone-sizeof-expression): it may be an SVM pointer
+  void* data = const_cast<void*>(static_cast<const void*>(dataOf(array)));
+  if constexpr (kIsStrided<Array>) {
+    return stridedArray(data, elementOf<Item>(), kItemBytes, detail::stridesOf(array).axes);
+  } else {
+    return {data, bytesOf(Count(std::size(array)).get("an array's size"), kItemBytes), elementOf<Item>()};
+  }
 }
 
 template <class Array>

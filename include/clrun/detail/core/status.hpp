@@ -12,6 +12,12 @@ template <class Failure>
   throw Failure(cat(message), status);
 }
 
+[[noreturn]] CLRUN_COLD inline void failEmpty(const char* type) {
+  fail<ArgumentError>(
+      {"this ", type,
+       " is empty, as it was default-constructed; assign it one that was made from a Context"});
+}
+
 inline bool isOutOfMemory(cl_int status) {
   return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
          status == CL_OUT_OF_HOST_MEMORY;

@@ -61,6 +61,18 @@ class OrderedQueue {
     return !isExposed_ && !isShared_ && user_ == std::this_thread::get_id();
   }
 
+  // The caller has waited for its last command.
+  void noteCallerWaited() {
+    const std::lock_guard lock(order_);
+    if (isCallersAlone()) isIdle_ = true;
+  }
+
+  // An event that ends when everything enqueued so far has; null if that is known to have happened.
+  cl::Event markerUnlessIdle() {
+    const std::lock_guard lock(order_);
+    return isIdle_ ? cl::Event() : marker();
+  }
+
   // Keeps other threads' commands out until the lock is dropped.
   [[nodiscard]] std::unique_lock<std::recursive_mutex> exclusive() { return std::unique_lock(order_); }
 
@@ -124,6 +136,7 @@ class OrderedQueue {
   // enqueued later waits for `closed`.
   cl::Event openGap(const cl::Event& closed) {
     const std::lock_guard lock(order_);
+    noteUser();
     cl::Event opened = marker();
     checkStatus(barrier(current_, closed), "order two queues");
     return opened;
@@ -137,6 +150,7 @@ class OrderedQueue {
     context_.device.checkNotForked();
     submitted_ = 0;
     checkStatus(tryFinish(), "finish the device's work");
+    noteCallerWaited();
     context_.recorder.collectAll();
   }
 
@@ -197,6 +211,7 @@ class OrderedQueue {
   }
 
   void noteUser() {
+    isIdle_ = false;
     const std::thread::id last = std::exchange(user_, std::this_thread::get_id());
     isShared_ = isShared_ || (last != user_ && last != std::thread::id());
   }
@@ -236,7 +251,7 @@ class OrderedQueue {
   } resting_;
   std::size_t milestonesPassed_ = 0;
   std::atomic<cl_command_queue> current_{plain_()};  // it comes after all that the others have
-  bool isExposed_ = adopted_, isShared_ = false, isStalled_ = false;
+  bool isExposed_ = adopted_, isShared_ = false, isStalled_ = false, isIdle_ = true;
   std::list<cl::Event> holds_, milestones_;
   std::atomic<std::size_t> submitted_{0};  // since the last milestone
   std::thread::id user_;

@@ -99,6 +99,8 @@ class LaunchPlan {
   std::vector<Binding> spilled_;
 };
 
+inline Footprint footprintOf(const ArgData& arg) { return {arg.data, arg.bytes, arg.layout}; }
+
 inline const BufferState& bufferOf(const ArgData& arg) { return *static_cast<const BufferState*>(arg.data); }
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -73,7 +73,8 @@ inline void bindHostArray(LaunchPlan& plan, std::size_t index) {
   if (arg.data == nullptr && arg.bytes != 0)
     plan.refuse(index, {"is a view of ", arg.bytes, " bytes at a null pointer"});
   Binding& binding = plan[index];
-  binding.isSvm = arg.bytes != 0 && device.svm != 0 && plan.queue.pools->hostMemory.find(arg.data).isSvm();
+  binding.isSvm = arg.bytes != 0 && arg.layout == nullptr && device.svm != 0 &&
+                  plan.queue.pools->hostMemory.find(arg.data).isSvm();
   bindArray(plan, index, arg.element, arg.bytes);
   if (arg.bytes > device.maxAlloc) {
     plan.refuse(index,
@@ -93,6 +94,9 @@ inline void bindHostArray(LaunchPlan& plan, std::size_t index) {
   binding.onHost = !binding.isSvm;
   binding.upload = arg.access != Access::Out;
   binding.download = binding.isOutput && !arg.isTemporary;
+  if (binding.download && arg.layout != nullptr && overlapsItself(arg.data, *arg.layout))
+    plan.refuse(index, {"is a view whose elements overlap each other, and it may be written; correct its "
+                        "strides, or wrap it in in()"});
 }
 
 inline void checkContext(const LaunchPlan& plan, std::size_t index, cl_context context) {
@@ -115,6 +119,7 @@ inline void bindBuffer(LaunchPlan& plan, std::size_t index) {
     plan.refuse(index, {"is ", buffer.misalignment()}, CL_MISALIGNED_SUB_BUFFER_OFFSET);
   }
   bindArray(plan, index, buffer.element, buffer.region.bytes);
+  buffer.allocation->noteUse(plan.queue);
   // Two Contexts that adopted the same OpenCL context count their serials apart.
   plan[index].passMemory(buffer.handle(), &buffer.queue->context == &plan.kernel.owner ? buffer.serial : 0);
 }
@@ -179,10 +184,9 @@ inline void mergeAliases(LaunchPlan& plan) {
     Binding& later = plan[i];
     for (std::size_t j = 0; j < i && later.onHost; ++j) {
       Binding& earlier = plan[j];
-      const ArgData& a = plan.args[i];
-      const ArgData& b = plan.args[j];
-      if (!earlier.onHost || earlier.sameAs != j || !overlap(a.data, a.bytes, b.data, b.bytes)) continue;
-      if (a.data == b.data && a.bytes == b.bytes) {
+      const Footprint a = footprintOf(plan.args[i]), b = footprintOf(plan.args[j]);
+      if (!earlier.onHost || earlier.sameAs != j || !overlap(a, b)) continue;
+      if (a == b) {
         later.sameAs = j;
         later.isShared = earlier.isShared = true;
         earlier.upload = earlier.upload || later.upload;

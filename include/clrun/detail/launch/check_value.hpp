@@ -58,12 +58,12 @@ inline void bindValue(LaunchPlan& plan, std::size_t index) {
   const ArgData& arg = plan.args[index];
   if (arg.kind == ArgKind::Number) return bindNumber(plan, index);
   const bool arrayByValue = arg.kind == ArgKind::Array && (arg.isFixedSize || arg.unchecked) &&
-                            arg.access == Access::Inferred && arg.bytes != 0;
+                            arg.layout == nullptr && arg.access == Access::Inferred && arg.bytes != 0;
   if (arg.kind != ArgKind::Struct && !arrayByValue) {
     plan.refuse(index,
                 {"needs one ", wordsFor(plan.kernel.signature[index]), " by value, got ", wordsFor(arg)});
   }
-  if (arrayByValue) PendingCall::settle({arg.data, arg.bytes, false});
+  if (arrayByValue) PendingCall::settle({footprintOf(arg), false});
   bindBytes(plan, index);
 }
 

@@ -58,7 +58,7 @@ CLRUN_COLD inline void executeGuarded(LaunchPlan& plan, KernelEvents& events) {
 inline HostUse hostUseOf(const LaunchPlan& plan, std::size_t index) {
   const Binding& binding = plan[index];
   if (!binding.onHost && !binding.isSvm) return {};
-  return {plan.args[index].data, binding.arrayBytes,
+  return {footprintOf(plan.args[index]),
           binding.isSvm || binding.download || (binding.looksLikeOutput && !plan.args[index].isTemporary)};
 }
 
@@ -74,7 +74,7 @@ inline bool needsNoWait(const LaunchPlan& plan) {
   const std::size_t most = plan.queue.device.discreteGpu() ? 8 * kSmallInputBytes : kSmallInputBytes;
   for (std::size_t i = 0; i < plan.args.size; ++i) {
     const HostUse use = hostUseOf(plan, i);
-    if (use.written || use.bytes > most) return false;
+    if (use.written || (use.memory.bytes != 0 && plan[i].arrayBytes > most)) return false;
   }
   return true;
 }
@@ -103,7 +103,7 @@ inline std::shared_ptr<PendingCall> executeAsync(LaunchPlan& plan, const std::sh
     pending->transfers.seal(events.last);
   } else {
     for (std::size_t i = 0; plan.hasHostMemory && i < plan.args.size; ++i) {
-      if (const HostUse use = hostUseOf(plan, i); use.bytes != 0) pending->hostUses.push_back(use);
+      if (const HostUse use = hostUseOf(plan, i); use.memory.bytes != 0) pending->hostUses.push_back(use);
       // Buffers too: OpenCL forbids releasing one while its command waits behind a user event.
       pending->owners.push_back(plan.args[i].owner);
     }

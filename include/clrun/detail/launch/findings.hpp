@@ -71,7 +71,10 @@ class Findings {
     const ArgData& arg = plan_.args[index];
     if (!binding.upload) return notePoison(index, result);
     if (arg.access != Access::Inferred) return;
-    const bool unchanged = std::memcmp(result.data(), arg.data, result.size()) == 0;
+    std::string before(result.size(), '\0');
+    Copy{nullptr, 0, static_cast<char*>(arg.data), before.size(), before.data(), arg.layout}.moveOnHost(
+        CopyDirection::ToDevice);
+    const bool unchanged = before == result;
     if (!binding.download && arg.isConst && !unchanged)
       note(index, "lost",
            {"is const data, so what the kernel wrote to it is lost; if that is meant, pass it as in()"});

@@ -44,6 +44,11 @@ inline void settleBlock(LaunchPlan& plan) {
     }
     return checkGivenBlock(plan, range);
   }
+  if (range.inGroups) {
+    plan.refuse<RangeError>(
+        {"Range::groups() needs to know how large a group is; add block(), or declare reqd_work_group_size"},
+        CL_INVALID_WORK_GROUP_SIZE);
+  }
   bool hasScratch = kernel.may(kLocalMemory);
   for (std::size_t i = 0; i < plan.args.size && !kernel.signature.hasArgInfo; ++i)
     hasScratch = hasScratch || plan.args[i].kind == ArgKind::Local;
@@ -70,6 +75,8 @@ inline void settleGrid(LaunchPlan& plan, const RangeRequest& request) {
   const std::size_t limit = plan.queue.device.maxItems;
   std::size_t items = 1;
   for (std::size_t d = 0; d < range.dimensions; ++d) {
+    if (range.inGroups)
+      range.size[d] = range.size[d] <= limit / range.block[d] ? range.size[d] * range.block[d] : limit;
     const std::size_t most = limit - range.block[d];
     if (range.size[d] > most || range.offset[d] > most - range.size[d] ||
         (d > 0 && range.size[d] > limit / items)) {
@@ -79,6 +86,7 @@ inline void settleGrid(LaunchPlan& plan, const RangeRequest& request) {
     if (range.roundUp) range.size[d] = roundUp(range.size[d], range.block[d]);
     items *= range.size[d];
   }
+  range.inGroups = false;
   if (plan.kernel.may(kSeesGroups) && !divides(range.block, range.size)) {
     plan.refuse<RangeError>({"block ", range.str(range.block), " does not divide range ",
                              range.str(range.size), ", and the kernel can observe its groups; ",

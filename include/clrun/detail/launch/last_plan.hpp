@@ -12,9 +12,10 @@ class LastPlan {
   // Fills in the plan, and returns true, if it is for the same call.
   bool repeat(const RangeRequest& request, LaunchPlan& plan) const {
     const RangeData &asked = request.range, &before = request_.range;
-    if (!isValid_ || plan.args.size != arguments_.size() || request.from != request_.from ||
-        request.argument != request_.argument || asked.size != before.size || asked.block != before.block ||
-        asked.offset != before.offset || asked.dimensions != before.dimensions ||
+    if (!isValid_ || &plan.queue != queue_ || plan.args.size != arguments_.size() ||
+        request.from != request_.from || request.argument != request_.argument || asked.size != before.size ||
+        asked.block != before.block || asked.offset != before.offset ||
+        asked.dimensions != before.dimensions || asked.inGroups != before.inGroups ||
         asked.roundUp != before.roundUp || asked.tune) {
       return false;
     }
@@ -35,6 +36,7 @@ class LastPlan {
                        arg.kind, arg.access, arg.isConst, arg.unchecked};
       isValid_ = arg.kind == ArgKind::Number || (arg.kind == ArgKind::Buffer && plan[i].serial != 0);
     }
+    queue_ = &plan.queue;
     request_ = request;
     range_ = plan.range;
   }
@@ -64,6 +66,7 @@ class LastPlan {
   };
 
   bool isValid_ = false;
+  const QueueState* queue_ = nullptr;
   RangeRequest request_{Count(0)};
   RangeData range_;
   std::vector<Argument> arguments_;

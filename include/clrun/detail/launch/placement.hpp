@@ -13,10 +13,12 @@ inline bool canUseInPlace(const LaunchPlan& plan, std::size_t index) {
   const DeviceInfo& device = plan.queue.device;
 
   const ArgData& arg = plan.args[index];
+  if (arg.layout != nullptr) return false;
   std::size_t alignment = device.unified && device.quirks.copiesUnalignedHostMemory ? kPageSize : 1;
   for (std::size_t i = 0; i < plan.args.size; ++i) {
     const ArgData& other = plan.args[i];
-    if (!plan[i].onHost || !overlap(arg.data, arg.bytes, other.data, other.bytes)) continue;
+    if (!plan[i].onHost || other.layout != nullptr || !overlap(arg.data, arg.bytes, other.data, other.bytes))
+      continue;
     // OpenCL leaves overlapping buffers over host memory undefined, even if they are only read.
     if (plan[i].sameAs != index) return false;
     const Parameter& parameter = plan.kernel.signature[i];
@@ -74,7 +76,8 @@ inline Traffic placeArrays(LaunchPlan& plan, TransferBatch& transfers, Guards* g
       binding.passMemory(plan[binding.sameAs].memory);
       continue;
     }
-    Copy copy{nullptr, 0, static_cast<char*>(plan.args[i].data), binding.arrayBytes};
+    Copy copy{
+        nullptr, 0, static_cast<char*>(plan.args[i].data), binding.arrayBytes, nullptr, plan.args[i].layout};
     const bool mayUseInPlace = guards == nullptr && transfers.waits() && canUseInPlace(plan, i);
     const bool inPlace = mayUseInPlace && plan.queue.device.unified;
     if (guards != nullptr) {
@@ -82,7 +85,9 @@ inline Traffic placeArrays(LaunchPlan& plan, TransferBatch& transfers, Guards* g
     } else if (cl_mem across = isCheapAcrossBus(plan, i) ? transfers.reach(copy, mayUseInPlace) : nullptr) {
       binding.passMemory(across);
     } else {
+      const bool packs = copy.layout != nullptr && plan.queue.device.unified;
       copy.buffer = inPlace ? transfers.useInPlace(copy.host, copy.bytes, binding.download)
+                    : packs ? transfers.borrowToPack(copy, sizeLimit(plan, i))
                             : transfers.borrow(copy.bytes, sizeLimit(plan, i));
       binding.passMemory(copy.buffer);
     }

@@ -1,12 +1,17 @@
 #pragma once
 
+#include <memory>
 #include <mutex>
+#include <new>
 #include <vector>
 
 #include "../core/bytes.hpp"
+#include "../core/events.hpp"
 #include "../device/context_state.hpp"
 
 namespace clrun::CLRUN_DETAIL {
+
+constexpr std::size_t kPageSize = 4096;
 
 inline void checkAllocation(const DeviceInfo& device, std::size_t bytes) {
   if (bytes <= device.maxAlloc) return;
@@ -24,8 +29,13 @@ inline cl::Buffer subBuffer(cl_mem whole, std::size_t offset, std::size_t bytes)
 }
 
 struct PooledBuffer {
+  struct FreePages {
+    void operator()(char* pages) const { ::operator delete (pages, std::align_val_t{kPageSize}); }
+  };
+  std::unique_ptr<char, FreePages> host;  // if set, the buffer is made over it
   cl::Buffer handle;
   std::size_t capacity = 0;
+  cl::Event busyUntil;  // null if the device is done with it
 };
 
 // Makes device buffers, and keeps those of finished calls for the next ones.
@@ -60,7 +70,8 @@ class BufferPool {
   }
 
   // At least `bytes`, and no more than `limit`.
-  PooledBuffer take(std::size_t bytes, std::size_t limit) {
+  PooledBuffer take(std::size_t bytes, std::size_t limit, bool onHost = false) {
+    checkAllocation(context_.device, bytes);
     // Four sizes to each power of two: similar calls share buffers, and at most a fifth is wasted.
     std::size_t step = 256;
     while (step < bytes / 8) step *= 2;
@@ -68,19 +79,35 @@ class BufferPool {
     {
       const std::lock_guard lock(mutex_);
       for (auto idle = idle_.end(); idle != idle_.begin();) {
-        if ((--idle)->capacity != capacity) continue;
+        if ((--idle)->capacity != capacity || (idle->host != nullptr) != onHost) continue;
+        if (idle->busyUntil() != nullptr && !hasEnded(idle->busyUntil)) continue;
+        idle->busyUntil = cl::Event();
         PooledBuffer buffer = std::move(*idle);
         idle_.erase(idle);
         idleBytes_ -= capacity;
         return buffer;
       }
     }
-    PooledBuffer buffer{create(capacity), capacity};
+    PooledBuffer buffer{nullptr, {}, capacity, {}};
+    if (onHost) buffer.host.reset(static_cast<char*>(::operator new (capacity, std::align_val_t{kPageSize})));
+    buffer.handle =
+        create(capacity, CL_MEM_READ_WRITE | (onHost ? CL_MEM_USE_HOST_PTR : 0), buffer.host.get());
     ownedBytes_ += capacity;
     return buffer;
   }
 
-  // The device must be done with it.
+  // For a Buffer: exactly this size, and no longer the pool's.
+  cl::Buffer withdraw(std::size_t bytes) {
+    PooledBuffer buffer = take(bytes, bytes);
+    ownedBytes_ -= bytes;
+    return std::move(buffer.handle);
+  }
+
+  void deposit(cl::Buffer handle, std::size_t bytes, cl::Event busyUntil) {
+    ownedBytes_ += bytes;
+    giveBack({nullptr, std::move(handle), bytes, std::move(busyUntil)});
+  }
+
   void giveBack(PooledBuffer buffer) {
     constexpr std::size_t kMaxIdle = 128;
     const std::lock_guard lock(mutex_);
@@ -100,6 +127,7 @@ class BufferPool {
   void dropOldest() {
     idleBytes_ -= idle_.front().capacity;
     ownedBytes_ -= idle_.front().capacity;
+    idle_.front().handle = cl::Buffer();  // before the memory under it
     idle_.erase(idle_.begin());
   }
 

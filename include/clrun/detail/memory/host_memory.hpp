@@ -9,8 +9,6 @@
 
 namespace clrun::CLRUN_DETAIL {
 
-constexpr std::size_t kPageSize = 4096;
-
 enum class HostKind : std::uint8_t {
   Plain,
   Pinned,     // a discrete GPU copies it without the CPU's help

@@ -57,6 +57,23 @@ CLRUN_COLD inline Compiled compileSpirV(const ContextState& context, const std::
   return build(context, created, status, flags);
 }
 
+// One whose build has failed is not tried again: its options may not have been these.
+CLRUN_COLD inline Compiled ensureBuilt(const ContextState& context, const cl::Program& program,
+                                       const std::string& flags) {
+  cl_device_id device = context.device.id;
+  const auto state = info<cl_build_status>(clGetProgramBuildInfo, program(), device, CL_PROGRAM_BUILD_STATUS);
+  if (state == CL_BUILD_NONE)
+    return build(context, (clRetainProgram(program()), program()), CL_SUCCESS, flags);
+  const auto type =
+      info<cl_program_binary_type>(clGetProgramBuildInfo, program(), device, CL_PROGRAM_BINARY_TYPE);
+  if (state == CL_BUILD_IN_PROGRESS || type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT ||
+      type == CL_PROGRAM_BINARY_TYPE_LIBRARY)
+    fail<BuildError>({"the cl::Program is not an executable yet; link it, and wait for that to end"},
+                     CL_INVALID_PROGRAM_EXECUTABLE);
+  return {program, state == CL_BUILD_SUCCESS ? CL_SUCCESS : CL_BUILD_PROGRAM_FAILURE,
+          infoText(clGetProgramBuildInfo, program(), device, CL_PROGRAM_BUILD_LOG)};
+}
+
 // Empty if the driver has none. An adopted context may hold more devices than the one in use.
 CLRUN_COLD inline std::string binaryOf(const cl::Program& program, cl_device_id device) {
   const std::size_t count = info<cl_uint>(clGetProgramInfo, program(), CL_PROGRAM_NUM_DEVICES);

@@ -32,6 +32,12 @@ class ProgramLoader {
     return load({"<source>"}, text, true);
   }
 
+  CLRUN_COLD std::shared_ptr<ProgramState> fromHandle(const cl::Program& program) {
+    name_ = "<adopted program>";
+    accept(ensureBuilt(*context_, program, kArgInfo), Source(name_));
+    return finishUnread("an adopted program");
+  }
+
   // For the library's own programs, which are neither read nor counted.
   CLRUN_COLD std::shared_ptr<ProgramState> fromOwnText(std::string_view text) {
     isOwn_ = true;
@@ -56,7 +62,11 @@ class ProgramLoader {
                                      dialect.isCpp ? "__cplusplus " : ""}),
                                 {},
                                 hidesMacros});
-    slot_ = CacheSlot(cacheKey(contents), settings_.cache);
+    for (const ExtraSource& source : settings_.sources) {
+      const SourceFile place = source.isText ? SourceFile{source.file} : findKernelFile(source.file);
+      text_->files.addRoot(place, source.isText ? source.text : place.read(), source.isText);
+    }
+    slot_ = CacheSlot(cacheKey(), settings_.cache);
     std::string stored;
     const bool seenBefore =
         slot_.load(stored) && EntryCodec::decode(stored, entry_) && text_->files.stillHold(entry_.lookups);
@@ -71,13 +81,18 @@ class ProgramLoader {
   }
 
   // The headers are not in it, since it takes the whole preprocessor to find them. The entry lists them.
-  CLRUN_COLD std::string cacheKey(std::string_view contents) const {
-    std::string key = cat({"program ", kCacheFormat, "\n", device_.platformName, "\n",
-                           device_.platformVersion, "\n", device_.name, "\n", device_.versionText, "\n",
-                           device_.driver, "\n", flags_, "\n", cString(name_), "\n"});
+  CLRUN_COLD std::string cacheKey() const {
+    std::string key =
+        cat({"program ", kCacheFormat, "\n", device_.platformName, "\n", device_.platformVersion, "\n",
+             device_.name, "\n", device_.versionText, "\n", device_.driver, "\n", flags_, "\n"});
     for (const Define& define : settings_.defines) append(key, {define.name, " ", define.value, "\n"});
     for (const fs::path& folder : settings_.includeDirs) append(key, {cString(folder.string()), "\n"});
-    return cat({key, "\n", contents});
+    for (std::size_t i = 0; i < text_->files.roots(); ++i) {
+      const IncludeFinder::File& root = text_->files.root(i);
+      append(key, {"\n", cString(root.place.name()), root.isFromMemory, " ", root.contents.size(), "\n",
+                   root.contents});
+    }
+    return key;
   }
 
   CLRUN_COLD std::shared_ptr<ProgramState> loadSpirV(const std::string& module) {
@@ -86,14 +101,20 @@ class ProgramLoader {
           {name_, " is SPIR-V, which ", device_.name, " does not take; load its OpenCL C source instead"},
           CL_INVALID_OPERATION);
     }
-    if (!settings_.defines.empty())
-      fail<BuildError>({name_, " is SPIR-V, which has no macros; remove the defines"},
-                       CL_INVALID_BUILD_OPTIONS);
+    if (!settings_.defines.empty() || !settings_.sources.empty())
+      fail<BuildError>(
+          {name_,
+           " is SPIR-V, which has no macros and takes no further source; remove the defines and sources"},
+          CL_INVALID_BUILD_OPTIONS);
     accept(compileSpirV(*context_, module, flags_ + kArgInfo), Source(name_));
+    return finishUnread("SPIR-V");
+  }
+
+  CLRUN_COLD std::shared_ptr<ProgramState> finishUnread(const char* kind) {
     entry_.signatures = readSignatures(program_, device_);
     for (const Signature& signature : entry_.signatures) {
       ParameterFacts unknown;
-      unknown.reason = "direction and bounds not proved (SPIR-V is not read)";
+      unknown.reason = cat({"direction and bounds not proved (", kind, " is not read)"});
       entry_.facts.emplace_back().parameters.resize(signature.size(), unknown);
     }
     return finish(false);

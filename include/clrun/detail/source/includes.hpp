@@ -24,17 +24,27 @@ class IncludeFinder {
     SourceFile place;
     std::size_t number;
     std::string identity, contents;
+    bool isFromMemory = false;  // so it has no folder: its includes are looked up as kernel files are
   };
 
-  // Text `fromMemory` has no folder of its own: its includes are looked up as kernel files are.
   CLRUN_COLD IncludeFinder(const SourceFile& root, std::string_view contents, bool fromMemory,
                            std::vector<fs::path> folders)
-      : fromMemory_(fromMemory), folders_(std::move(folders)) {
-    files_.push_back({root, 0, fromMemory ? root.name() : root.identity(), std::string(contents)});
+      : folders_(std::move(folders)) {
+    addRoot(root, contents, fromMemory);
+  }
+
+  // A further source, which no other includes. Only before the first lookup.
+  CLRUN_COLD void addRoot(const SourceFile& root, std::string_view contents, bool fromMemory) {
+    files_.push_back({root, roots_, fromMemory ? cat({"text ", roots_}) : root.identity(),
+                      std::string(contents), fromMemory});
+    ++roots_;
     folders_.insert(folders_.begin(), root.includeDirs.begin(), root.includeDirs.end());
   }
 
-  const File& root() const { return files_.front(); }
+  const File& root(std::size_t number = 0) const {
+    return *std::next(files_.begin(), static_cast<std::ptrdiff_t>(number));
+  }
+  std::size_t roots() const { return roots_; }
   const std::vector<Lookup>& lookups() const { return lookups_; }
 
   // Null if there is none. The same question always gets the same answer, whatever becomes of the files.
@@ -70,14 +80,15 @@ class IncludeFinder {
     const EmbeddedBundle* bundle = from.place.bundle;
     Places places;
     if (lookup.header[0] == '"' || name.is_absolute()) {
-      places = fromMemory_ && from.number == 0 ? placesOfKernelFile(name)
-                                               : Places{{from.place.path.parent_path() / name, bundle}};
+      places = from.isFromMemory ? placesOfKernelFile(name)
+                                 : Places{{from.place.path.parent_path() / name, bundle}};
     }
     if (bundle != nullptr) {
       for (const std::string& folder : splitAt(bundle->includeDirs(), '\n'))
         places.push_back({folder / name, bundle});
     }
     for (const fs::path& folder : folders_) places.push_back({folder / name});
+    if (lookup.header.substr(1) == kTypesHeader) return {{name, nullptr, {}, true}};
     if (!lookup.skipsOwnFolder) return places;
     // Drivers end their search in the working directory.
     places.push_back({name});
@@ -100,7 +111,7 @@ class IncludeFinder {
     return files_.back();
   }
 
-  bool fromMemory_;
+  std::size_t roots_ = 0;
   std::vector<fs::path> folders_;
   std::list<File> files_;
   std::map<std::string, const File*> answers_;

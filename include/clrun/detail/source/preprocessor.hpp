@@ -54,7 +54,10 @@ class Preprocessor {
                        " ", define.value, "\n"});
     }
     read(text_.files.root(), "<defines>", defines);
-    read(text_.files.root(), text_.files.root().place.name(), text_.files.root().contents);
+    for (std::size_t i = 0; i < text_.files.roots(); ++i) {
+      const File& root = text_.files.root(i);
+      if (readOnce_.count(root.identity) == 0) read(root, root.place.name(), root.contents);
+    }
     const Token end{out_.vocabulary.symbol(";"), 1, out_.vocabulary.file(out_.source.name())};
     if (contains(out_.source.text(), "?\?/\n") || contains(out_.source.text(), "\n?\?="))
       out_.unreadable = out_.source.name() + " has trigraphs";

@@ -26,11 +26,25 @@ CLRUN_COLD inline bool readFile(const fs::path& path, std::size_t bytes, std::st
   return !file.read(contents.data(), static_cast<std::streamsize>(bytes)).fail();
 }
 
+constexpr std::string_view kTypesHeader = "clrun/types.h";
+
+// What that header means to a kernel. Macros need no probe, and no device with double.
+CLRUN_COLD inline std::string kernelTypesText() {
+  std::string text = "#pragma once\n#define cl_half ushort\n";
+  for (const std::string& scalar : splitAt("char uchar short ushort int uint long ulong float double", ' ')) {
+    for (const char* lanes : {"", "2", "3", "4", "8", "16"})
+      append(text, {"#define cl_", scalar, lanes, " ", scalar, lanes, "\n"});
+  }
+  return text;
+}
+
 // Where a file is, or might be.
 struct SourceFile {
   fs::path path;
   const EmbeddedBundle* bundle = nullptr;
   std::vector<fs::path> includeDirs{};  // for a file on disk, those of the embedded one that it stands in for
+
+  bool isTypesHeader = false;
 
   std::string name() const { return path.string(); }
 
@@ -40,17 +54,19 @@ struct SourceFile {
 
   CLRUN_COLD bool exists() const {
     std::error_code ignored;
-    return bundle != nullptr ? embedded() != nullptr : fs::is_regular_file(path, ignored);
+    return isTypesHeader || (bundle != nullptr ? embedded() != nullptr : fs::is_regular_file(path, ignored));
   }
 
   // The same for every path that leads to the file.
   CLRUN_COLD std::string identity() const {
     std::error_code ignored;
+    if (isTypesHeader) return name();
     if (bundle == nullptr) return fs::canonical(path, ignored).string();
     return cat({"embedded at ", reinterpret_cast<std::uintptr_t>(embedded()->contents.data())});
   }
 
   CLRUN_COLD std::string read() const {
+    if (isTypesHeader) return kernelTypesText();
     if (bundle != nullptr) return std::string(embedded()->contents);
     std::error_code error;
     const std::uintmax_t bytes = fs::file_size(path, error);

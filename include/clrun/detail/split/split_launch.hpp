@@ -29,7 +29,7 @@ class SplitLaunch {
     checkPieces();
     if (items_ == 0) return;
     for (const ArgData& arg : args_) {
-      if (arg.kind == ArgKind::Array) PendingCall::settle({arg.data, arg.bytes, !arg.isConst});
+      if (arg.kind == ArgKind::Array) PendingCall::settle({footprintOf(arg), !arg.isConst});
     }
     const std::size_t best = bestDevice();
     speeds.ofDevice.resize(members_.size());
@@ -182,7 +182,7 @@ class SplitLaunch {
       }
       for (std::size_t j = 0; written && j < args_.size(); ++j) {
         const ArgData& other = args_[j];
-        if (!plan[j].onHost || !overlap(arg.data, arg.bytes, other.data, other.bytes)) continue;
+        if (!plan[j].onHost || !overlap(footprintOf(arg), footprintOf(other))) continue;
         if (arg.data != other.data || arg.perItem != other.perItem)
           plan.refuse(
               i, {"is written, and overlaps ", plan.label(j), ", which is cut differently; pass a copy"});
@@ -223,7 +223,8 @@ class SplitLaunch {
           kernelOn(device).signature[i].kind == ParameterKind::Value)
         continue;
       const auto buffer = BufferState::create(queue, arg.bytes, arg.element, 1);
-      buffer->transfer(CopyDirection::ToDevice, {arg.data, arg.bytes, arg.element});
+      buffer->transfer(CopyDirection::ToDevice, {arg.data, arg.bytes, arg.element, {arg.owner, arg.layout}});
+      arg.layout = nullptr;
       arg.kind = ArgKind::Buffer;
       arg.access = Access::In;
       arg.data = buffer.get();

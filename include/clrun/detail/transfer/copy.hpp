@@ -4,11 +4,12 @@
 #include <cstring>
 #include <vector>
 
-#include "../core/host_array.hpp"
+#include "../core/box.hpp"
+#include "../core/layout.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
-// Bytes to move between host memory and a device buffer.
+// Bytes to move between host memory and the device.
 struct Copy {
   cl_mem buffer = nullptr;  // null if the kernel works on `bounce`, or on `host`, across the bus
   std::size_t offset = 0;
@@ -16,18 +17,42 @@ struct Copy {
   std::size_t bytes = 0;
   char* bounce = nullptr;  // where the driver reads or writes instead of `host`
 
+  // If set, the bytes are those of a strided array from `packedAt` on, and must bounce.
+  const Layout* layout = nullptr;
+  std::size_t packedAt = 0;
+  const Box* box = nullptr;  // in place of `offset`; the driver must then get the copy whole
+
   // Up to `most` bytes, from `start` on.
   Copy part(std::size_t start, std::size_t most) const {
-    return {buffer, offset + start, host + start, std::min(most, bytes - start),
-            bounce != nullptr ? bounce + start : nullptr};
+    return {buffer,
+            offset + start,
+            layout != nullptr ? host : host + start,
+            std::min(most, bytes - start),
+            bounce != nullptr ? bounce + start : nullptr,
+            layout,
+            packedAt + start};
   }
 
   // Never blocks.
   cl_int enqueue(CopyDirection direction, cl_command_queue queue, cl_event* event) const {
     char* memory = bounce != nullptr ? bounce : host;
+    if (box != nullptr) return enqueueBox(direction == CopyDirection::ToDevice, queue, memory, event);
     return direction == CopyDirection::ToDevice
                ? clEnqueueWriteBuffer(queue, buffer, CL_FALSE, offset, bytes, memory, 0, nullptr, event)
                : clEnqueueReadBuffer(queue, buffer, CL_FALSE, offset, bytes, memory, 0, nullptr, event);
+  }
+
+  CLRUN_COLD cl_int enqueueBox(bool writes, cl_command_queue queue, char* memory, cl_event* event) const {
+    const std::size_t *origin = box->origin.data(), *size = box->size.data(), zero[3] = {};
+    if (box->rowBytes == 0) {
+      return writes
+                 ? clEnqueueWriteImage(queue, buffer, CL_FALSE, origin, size, 0, 0, memory, 0, nullptr, event)
+                 : clEnqueueReadImage(queue, buffer, CL_FALSE, origin, size, 0, 0, memory, 0, nullptr, event);
+    }
+    return writes ? clEnqueueWriteBufferRect(queue, buffer, CL_FALSE, origin, zero, size, box->rowBytes,
+                                             box->sliceBytes, 0, 0, memory, 0, nullptr, event)
+                  : clEnqueueReadBufferRect(queue, buffer, CL_FALSE, origin, zero, size, box->rowBytes,
+                                            box->sliceBytes, 0, 0, memory, 0, nullptr, event);
   }
 
   // Does a download's job for a buffer over `host` itself.
@@ -49,6 +74,7 @@ struct Copy {
   // The other leg of a bounced copy.
   void moveOnHost(CopyDirection direction) const {
     if (bounce == host) return;
+    if (layout != nullptr) return layout->move(direction, host, packedAt, bounce, bytes);
     std::memcpy(direction == CopyDirection::ToDevice ? bounce : host,
                 direction == CopyDirection::ToDevice ? host : bounce, bytes);
   }

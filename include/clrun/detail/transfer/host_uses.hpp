@@ -4,13 +4,12 @@
 #include <map>
 #include <memory>
 
-#include "../core/bytes.hpp"
+#include "../core/layout.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
 struct HostUse {
-  const void* data;
-  std::size_t bytes;
+  Footprint memory;
   bool written;
 };
 
@@ -22,7 +21,7 @@ class PendingCall;
 class HostUses {
  public:
   void add(const HostUse& use, const std::shared_ptr<PendingCall>& call) {
-    if (uses_.emplace(keyOf(use, call.get()), call).second) ++counts_[classOf(use)];
+    if (uses_.emplace(keyOf(use, call.get()), Entry{use.memory, call}).second) ++counts_[classOf(use)];
   }
 
   void remove(const HostUse& use, const PendingCall* call) {
@@ -31,36 +30,41 @@ class HostUses {
 
   // Two readers do not disturb each other.
   std::shared_ptr<PendingCall> findConflict(const HostUse& use) const {
-    const std::uintptr_t start = addressOf(use.data), end = start + use.bytes;
-    for (std::size_t kind = use.written ? 0 : kClasses; kind < 2 * kClasses && use.bytes != 0; ++kind) {
+    const std::uintptr_t start = addressOf(use.memory.start), end = start + use.memory.bytes;
+    for (std::size_t kind = use.written ? 0 : kClasses; kind < 2 * kClasses && start != end; ++kind) {
       if (counts_[kind] == 0) continue;
       const std::uintptr_t longest = (std::uintptr_t{2} << kind % kClasses) - 1;
-      for (auto other = uses_.lower_bound({kind, start - std::min(start, longest), 0, 0});
-           other != uses_.end() && other->first[0] == kind && other->first[1] < end;
-           other = uses_.lower_bound({kind, other->first[1], other->first[2] + 1, 0})) {
-        if (other->first[1] + other->first[2] > start) return other->second;
+      auto other = uses_.lower_bound({kind, start - std::min(start, longest), 0, 0, 0});
+      while (other != uses_.end() && other->first[0] == kind && other->first[1] < end) {
+        if (overlap(use.memory, other->second.memory)) return other->second.call;
+        other = uses_.lower_bound({kind, other->first[1], other->first[2], other->first[3] + 1, 0});
       }
     }
     return nullptr;
   }
 
  private:
-  using Key = std::array<std::uintptr_t, 4>;
+  struct Entry {
+    Footprint memory;
+    std::shared_ptr<PendingCall> call;
+  };
+  using Key = std::array<std::uintptr_t, 5>;
   static constexpr std::size_t kClasses = 8 * sizeof(std::uintptr_t);
 
   static std::uintptr_t addressOf(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
   static Key keyOf(const HostUse& use, const PendingCall* call) {
-    return {classOf(use), addressOf(use.data), use.bytes, addressOf(call)};
+    return {classOf(use), addressOf(use.memory.start), use.memory.bytes, addressOf(use.memory.layout),
+            addressOf(call)};
   }
 
   // Those of writers come after those of readers.
   static std::size_t classOf(const HostUse& use) {
     std::size_t kind = use.written ? kClasses : 0;
-    for (std::size_t rest = use.bytes; rest > 1; rest /= 2) ++kind;
+    for (std::size_t rest = use.memory.bytes; rest > 1; rest /= 2) ++kind;
     return kind;
   }
 
-  std::map<Key, std::shared_ptr<PendingCall>> uses_;
+  std::map<Key, Entry> uses_;
   std::size_t counts_[2 * kClasses] = {};
 };
 

@@ -40,20 +40,6 @@ class LiveQueues {
 #endif
   }
 
- private:
-  struct List {
-    std::mutex mutex;  // guards `queues`
-    std::list<std::weak_ptr<QueueState>> queues;
-    std::atomic<int> handlers{0};
-  };
-
-  static inline const std::thread::id kFirstThread = std::this_thread::get_id();
-
-  static List& list() {
-    static auto* const instance = new List;
-    return *instance;
-  }
-
   // A kernel that never ends must not keep the process alive.
   CLRUN_COLD static void drain() noexcept {
     constexpr std::uint64_t kPatience = 30'000'000'000;
@@ -69,6 +55,20 @@ class LiveQueues {
         continue;  // a failed queue has stopped as well
       }
     }
+  }
+
+ private:
+  struct List {
+    std::mutex mutex;  // guards `queues`
+    std::list<std::weak_ptr<QueueState>> queues;
+    std::atomic<int> handlers{0};
+  };
+
+  static inline const std::thread::id kFirstThread = std::this_thread::get_id();
+
+  static List& list() {
+    static auto* const instance = new List;
+    return *instance;
   }
 };
 

@@ -30,7 +30,7 @@ struct BorrowedMemory {
   std::vector<PooledBuffer> buffers;
   std::vector<cl::Memory> images;
   std::vector<char*> bounces, busBuffers;
-  std::list<std::vector<char>> spares;  // for small inputs, when the arena is full
+  std::list<std::vector<char>> spares;  // for what must bounce when the arena is full
 
   void giveBack(MemoryPools& pools) {
     for (PooledBuffer& buffer : buffers) pools.pool.giveBack(std::move(buffer));

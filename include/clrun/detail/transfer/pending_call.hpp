@@ -11,7 +11,7 @@
 namespace clrun::CLRUN_DETAIL {
 
 // An asynchronous call, from its enqueueing until its host memory is up to date.
-class PendingCall {
+class PendingCall : public std::enable_shared_from_this<PendingCall> {
  public:
   explicit PendingCall(std::shared_ptr<QueueState> on) : queue(std::move(on)) {}
 
@@ -42,7 +42,7 @@ class PendingCall {
   // For memory that is about to be freed. The call's Event still reports a failure.
   static void settleQuietly(const void* data, std::size_t bytes) noexcept {
     for (std::shared_ptr<PendingCall> earlier;
-         (earlier = findConflict({data, bytes, true})) && !earlier->isInherited();)
+         (earlier = findConflict({{data, bytes}, true})) && !earlier->isInherited();)
       earlier->completeQuietly();
   }
 
@@ -64,6 +64,13 @@ class PendingCall {
     withdraw();
     temporaries.swap(owners);
     completed_ = true;
+  }
+
+  // False if the driver does not say; complete() then finds out.
+  bool isUnderWay() const noexcept {
+    cl_int state = CL_COMPLETE;
+    clGetEventInfo(transfers.done()(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+    return state > CL_COMPLETE;
   }
 
   // In a forked child, the work never ends.

@@ -45,6 +45,15 @@ class TransferBatch {
     return inPlace_.emplace_back(pools_.pool.create(bytes, access | CL_MEM_USE_HOST_PTR, host))();
   }
 
+  // For a strided array on a device that shares the host's memory: it is packed straight into the buffer's
+  // own.
+  cl_mem borrowToPack(Copy& copy, std::size_t limit) {
+    queue_.releaseParked();
+    const PooledBuffer& buffer = borrowed_.buffers.emplace_back(pools_.pool.take(copy.bytes, limit, true));
+    copy.bounce = buffer.host.get();
+    return inPlace_.emplace_back(buffer.handle)();
+  }
+
   // A buffer across the bus, for a `copy` that has none. Null if there is no room, or the array is too large
   // to copy before the kernel starts.
   cl_mem reach(Copy& copy, bool mayUseInPlace) {
@@ -63,7 +72,9 @@ class TransferBatch {
     return pools_.hostMemory.bufferAt(copy.bounce);
   }
 
-  bool isPinned(const Copy& copy) const { return pools_.hostMemory.find(copy.host).kind == HostKind::Pinned; }
+  bool isPinned(const Copy& copy) const {
+    return copy.layout == nullptr && pools_.hostMemory.find(copy.host).kind == HostKind::Pinned;
+  }
 
   // Returns when its downloads are done.
   void overlap(const Pipeline& work) {
@@ -87,7 +98,7 @@ class TransferBatch {
     Copies& bounced = direction == CopyDirection::ToHost ? bouncedDownloads_ : bouncedUploads_;
     for (Copy copy : copies) {
       tallyOf(direction).add(copy.bytes);
-      copy.buffer == nullptr ? bounced.push_back(copy) : route(copy, direct, bounced, staged);
+      copy.bounce != nullptr ? bounced.push_back(copy) : route(copy, direct, bounced, staged);
     }
     if (!direct.empty() || !staged.empty()) touchHost();
     if (!staged.empty()) stage(direction, staged, shared);
@@ -98,7 +109,8 @@ class TransferBatch {
     for (const Copy& copy : direct) {
       // An event costs as much as a small copy, so only the call's very last command has one.
       const bool last = direction == CopyDirection::ToHost && &copy == &direct.back() && !waitsForQueue_;
-      const bool byMapping = queue_.device.quirks.slowReadInPlace && isInPlace(copy.buffer);
+      const bool byMapping = direction == CopyDirection::ToHost && queue_.device.quirks.slowReadInPlace &&
+                             isInPlace(copy.buffer);
       const auto enqueue = [&](cl_command_queue queue, cl_event* event) {
         return byMapping ? copy.refreshHost(queue, event) : copy.enqueue(direction, queue, event);
       };
@@ -132,6 +144,7 @@ class TransferBatch {
     if (busy_) release();
     if (stagingFailure_) std::rethrow_exception(stagingFailure_);
     checkStatus(status, "finish the device's work");
+    if (mode_ != Mode::Async) queue_.commands.noteCallerWaited();
     moveOnHost(CopyDirection::ToHost, bouncedDownloads_);
     release();
     if (queue_.context.recorder.timing()) queue_.context.recorder.collect();
@@ -157,12 +170,11 @@ class TransferBatch {
                        [&](const cl::Buffer& own) { return own() == buffer; });
   }
 
-  bool takeBounce(Copy& copy) {
+  bool takeBounce(Copy& copy, bool must) {
     if (mode_ == Mode::Detached) queue_.releaseParked();
     copy.bounce = pools_.arena.take(copy.bytes);
     if (copy.bounce != nullptr) borrowed_.bounces.push_back(copy.bounce);
-    if (copy.bounce == nullptr && mode_ == Mode::Detached)
-      copy.bounce = borrowed_.spares.emplace_back(copy.bytes).data();
+    if (copy.bounce == nullptr && must) copy.bounce = borrowed_.spares.emplace_back(copy.bytes).data();
     return copy.bounce != nullptr;
   }
 
@@ -178,10 +190,13 @@ class TransferBatch {
     const bool hasHelpers = pools_.copyThreads.limit() > 1;
     const std::size_t maxBounced = hasHelpers ? BounceArena::kBytes / 4 : std::size_t{1} << 20;
     const bool pageable = queue_.device.discreteGpu() && !isPinned(copy);
-    if ((mode_ == Mode::Detached || (pageable && copy.bytes <= maxBounced)) && takeBounce(copy)) {
+    const bool canStage = pageable && copy.box == nullptr && copy.bytes >= std::size_t{1} << 20 &&
+                          (hasHelpers || copy.layout != nullptr);
+    const bool mustBounce = mode_ == Mode::Detached || (copy.layout != nullptr && !canStage);
+    if ((mustBounce || (pageable && copy.bytes <= maxBounced)) && takeBounce(copy, mustBounce)) {
       bounced.push_back(copy);
     } else {
-      (pageable && hasHelpers && copy.bytes >= std::size_t{1} << 20 ? staged : direct).push_back(copy);
+      (canStage ? staged : direct).push_back(copy);
     }
   }
 

@@ -1,0 +1,59 @@
+#pragma once
+
+// A transfer of its own between a host array and a buffer or an image.
+
+#include "../core/scalar.hpp"
+#include "../transfer/pending_call.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// `place` says where it goes on the device. Waits for earlier calls that use the host's array.
+inline Copy prepareCopy(CopyDirection direction, const HostArray& host, Copy place) {
+  if (host.data == nullptr && host.bytes != 0)
+    fail<ArgumentError>({"a view of ", host.bytes, " bytes is at a null pointer; give it memory"});
+  const bool toHost = direction == CopyDirection::ToHost;
+  if (toHost && host.layout && overlapsItself(host.data, *host.layout))
+    fail<ArgumentError>({"cannot read into a view whose elements overlap each other; correct its strides"});
+  PendingCall::settle({{host.data, host.bytes, host.layout.get()}, toHost});
+  place.host = static_cast<char*>(host.data), place.bytes = host.bytes, place.layout = host.layout.get();
+  return place;
+}
+
+inline void transferNow(QueueState& queue, CopyDirection direction, const HostArray& host, const Copy& place,
+                        bool waits) {
+  const Copy copy = prepareCopy(direction, host, place);
+  if (copy.bytes == 0) return;
+  TransferBatch transfers(queue, waits ? TransferBatch::Mode::Blocking : TransferBatch::Mode::Detached);
+  if (!waits) queue.releaseParked();
+  transfers.move(direction, {copy}, true);
+  transfers.seal();
+  transfers.complete();
+}
+
+inline std::shared_ptr<PendingCall> transferLater(const std::shared_ptr<QueueState>& queue,
+                                                  CopyDirection direction, const HostArray& host,
+                                                  const Copy& place,
+                                                  std::vector<std::shared_ptr<const void>> owners) {
+  const Copy copy = prepareCopy(direction, host, place);
+  auto call = std::make_shared<PendingCall>(queue);
+  call->owners = std::move(owners);
+  call->owners.push_back(host.layout);
+  if (copy.bytes != 0) {
+    call->hostUses.push_back({{host.data, host.bytes, copy.layout}, direction == CopyDirection::ToHost});
+    call->transfers.move(direction, {copy}, true);
+  }
+  call->transfers.seal();
+  return call;
+}
+
+// Throws unless the part lies within `whole`.
+CLRUN_COLD inline void checkPart(const Box& part, const std::array<std::size_t, 3>& whole, const char* of) {
+  for (std::size_t d = 0; d < 3; ++d) {
+    if (part.origin[d] <= whole[d] && part.size[d] <= whole[d] - part.origin[d]) continue;
+    fail<ArgumentError>({"a part of ", part.size[d], " from ", std::string_view(&"xyz"[d], 1), " = ",
+                         part.origin[d], " does not fit ", of, ", which has ", whole[d],
+                         " there; give its origin and size as {x, y} and {width, height}"});
+  }
+}
+
+}  // namespace clrun::CLRUN_DETAIL

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cmath>
+
+#include "../detail/core/layout.hpp"
+#include "../detail/core/status.hpp"
+#include "../view.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+CLRUN_API HostArray stridedArray(void* first, const Element& element, std::size_t itemBytes,
+                                 const Axes& axes) {
+  if (axes.rank > Axes::kMost)
+    fail<ArgumentError>(
+        {"an array of ", axes.rank, " dimensions is over the limit of ", Axes::kMost, "; flatten it"});
+  Axis sorted[Axes::kMost];  // fastest first
+  std::size_t rank = 0, bytes = itemBytes;
+  double span = 0;
+  for (std::size_t d = axes.rank; d-- > 0;) {
+    const Axis axis = axes.axis[d];
+    if (axis.count == 0) return {first, 0, element};
+    if (axis.count == 1) continue;
+    bytes = bytesOf(axis.count, bytes);
+    span += std::abs(static_cast<double>(axis.count) * static_cast<double>(axis.step) *
+                     static_cast<double>(itemBytes));
+    if (span > static_cast<double>(kMaxSize / 2))
+      fail<ArgumentError>(
+          {"a view of ", axis.count, " elements with a stride of ", axis.step,
+           " reaches past all memory; give strides in elements, and negative ones in a signed type"});
+    std::size_t at = rank++;
+    const Axis inBytes{axis.count, axis.step * static_cast<std::ptrdiff_t>(itemBytes)};
+    for (; axes.inStorageOrder && at > 0 && std::abs(sorted[at - 1].step) > std::abs(inBytes.step); --at)
+      sorted[at] = sorted[at - 1];
+    sorted[at] = inBytes;
+  }
+  std::size_t run = itemBytes, merged = 0;
+  while (merged < rank && sorted[merged].step == static_cast<std::ptrdiff_t>(run))
+    run *= sorted[merged++].count;
+  if (merged == rank) return {first, bytes, element};
+  if (first == nullptr)
+    fail<ArgumentError>({"a view of ", bytes, " bytes is at a null pointer; give it memory"});
+  std::vector<Axis> rest;
+  for (const Axis* axis = sorted + merged; axis != sorted + rank; ++axis) {
+    const bool follows =
+        !rest.empty() && axis->step == rest.back().step * static_cast<std::ptrdiff_t>(rest.back().count);
+    follows ? void(rest.back().count *= axis->count) : rest.push_back(*axis);
+  }
+  return {first, bytes, element, std::make_shared<Layout>(run, std::move(rest))};
+}
+
+CLRUN_API void packInto(void* packed, const HostArray& array) {
+  if (array.layout) {
+    array.layout->move(CopyDirection::ToDevice, static_cast<char*>(array.data), 0, static_cast<char*>(packed),
+                       array.bytes);
+  } else if (array.bytes != 0) {
+    std::memcpy(packed, array.data, array.bytes);
+  }
+}
+
+}  // namespace clrun::CLRUN_DETAIL
