@@ -1,3 +1,4 @@
+# This workflow has not been run yet. It has only been checked with actionlint.
 name: CI
 
 on:
@@ -17,9 +18,51 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        command: [demo, test, lint, sanitize, test-drivers oclgrind, fuzz 10]
+        command:
+          - demo
+          - test
+          - lint
+          - sanitize
+          - test-drivers oclgrind
+          - test-drivers rusticl
+          - test-drivers wine
+          - test-drivers libc++
+          - fuzz 10
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends git ca-certificates libclblast-dev libopenmpi-dev
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: ./dev ${{ matrix.command }}
+
+  # In both jobs below, the sigmoid example is header-only. The others and the command use clrun::compiled.
+  msvc:
+    runs-on: windows-latest
+    timeout-minutes: 25
+    steps:
+      - uses: actions/checkout@v4
+      - run: vcpkg install opencl:x64-windows
+      - run: >-
+          cmake -B build -A x64 -DBUILD_TESTING=OFF
+          --toolchain "$env:VCPKG_INSTALLATION_ROOT/scripts/buildsystems/vcpkg.cmake"
+        env:
+          CXXFLAGS: /W4 /WX /sdl  # CMAKE_CXX_FLAGS would replace the default /EHsc
+      - run: cmake --build build --config Debug --parallel
+      - name: List the devices (exit code 3 means that there is none)
+        shell: bash
+        run: build/examples/cli/Debug/clrun.exe devices || test $? -eq 3
+
+  macos:
+    runs-on: macos-latest
+    timeout-minutes: 25
+    steps:
+      - uses: actions/checkout@v4
+      - run: brew install opencl-clhpp-headers
+      # Homebrew keeps it off the search path. The C headers and the library are the system's framework.
+      - run: >-
+          cmake -B build -DBUILD_TESTING=OFF
+          -DCLRUN_CLHPP_INCLUDE_DIR="$(brew --prefix opencl-clhpp-headers)/include"
+        env:
+          CXXFLAGS: -Wall -Wextra -Wpedantic -Wconversion -Werror
+      - run: cmake --build build --parallel 3
+      - name: List the devices (exit code 3 means that there is none)
+        run: build/examples/cli/clrun devices || test $? -eq 3
