@@ -12,6 +12,7 @@ endif()
 option(CLRUN_BUILD_EXAMPLES "Build the examples and the clrun command" ${top_level})
 option(CLRUN_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(CLRUN_BUILD_FUZZERS "Build the libFuzzer targets (needs clang)" OFF)
+option(CLRUN_DYNAMIC_LOADER "Open the OpenCL loader on first use, so that programs start without one" OFF)
 option(CLRUN_INSTALL "Install the headers and the package files" ${top_level})
 option(CLRUN_INSTALL_CLI "Build and install the clrun command" OFF)
 
@@ -28,8 +29,8 @@ target_compile_features(clrun INTERFACE cxx_std_17)
 target_include_directories(clrun INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-target_include_directories(clrun SYSTEM INTERFACE "$<BUILD_INTERFACE:${CLRUN_CLHPP_INCLUDE_DIR}>")
-target_link_libraries(clrun INTERFACE OpenCL::OpenCL Threads::Threads)
+target_link_libraries(clrun INTERFACE Threads::Threads)
+_clrun_link_dependencies(clrun "${PROJECT_SOURCE_DIR}/src/loader.cpp")
 _clrun_add_compiled("${PROJECT_SOURCE_DIR}/src/clrun.cpp")
 
 if(CLRUN_INSTALL)

@@ -5,12 +5,18 @@ install(DIRECTORY include/clrun TYPE INCLUDE)
 install(TARGETS clrun EXPORT clrunTargets)
 install(EXPORT clrunTargets NAMESPACE clrun:: DESTINATION "${package_dir}")
 write_basic_package_version_file(clrunConfigVersion.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+configure_file(cmake/clrunConfig.cmake.in clrunConfig.cmake @ONLY)
 install(FILES
-  cmake/clrunConfig.cmake cmake/clrunDependencies.cmake cmake/clrunEmbed.cmake cmake/clrunFunctions.cmake
-  src/clrun.cpp "${PROJECT_BINARY_DIR}/clrunConfigVersion.cmake"
+  cmake/clrunDependencies.cmake cmake/clrunEmbed.cmake cmake/clrunFunctions.cmake
+  src/clrun.cpp src/loader.cpp
+  "${PROJECT_BINARY_DIR}/clrunConfig.cmake" "${PROJECT_BINARY_DIR}/clrunConfigVersion.cmake"
   DESTINATION "${package_dir}")
 
 file(RELATIVE_PATH includedir_from_pc "${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+set(opencl_flags -lOpenCL)
+if(APPLE)
+  set(opencl_flags "-framework OpenCL")
+endif()
 configure_file(cmake/clrun.pc.in clrun.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/clrun.pc" DESTINATION "${CMAKE_INSTALL_DATADIR}/pkgconfig")
 install(FILES LICENSE TYPE DOC)

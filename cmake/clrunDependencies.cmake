@@ -9,7 +9,7 @@ set(clrun_MISSING "")
 if(NOT Threads_FOUND)
   string(APPEND clrun_MISSING "clrun needs a thread library.\n")
 endif()
-if(NOT OpenCL_FOUND)
+if(NOT OpenCL_FOUND AND NOT (CLRUN_DYNAMIC_LOADER AND OpenCL_INCLUDE_DIR))
   string(APPEND clrun_MISSING
     "clrun needs the OpenCL headers and ICD loader (Debian and Ubuntu: opencl-c-headers ocl-icd-opencl-dev).\n")
 endif()

@@ -16,6 +16,9 @@ is_there() {
   g++) command -v "${CXX:-c++}" ;;
   ninja-build) command -v ninja ;;
   g++-mingw-w64-x86-64-posix) command -v x86_64-w64-mingw32-g++-posix ;;
+    g++-*) command -v "${1#g++-}-g++" ;;
+  qemu-user-static) command -v qemu-aarch64-static ;;
+  wine64 | libclc-15 | libc++*) dpkg-query --status "$1" | grep 'ok installed' ;;
   opencl-c-headers) has_header CL/cl.h ;;
   opencl-clhpp-headers) has_header CL/opencl.hpp ;;
   catch2) has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp ;;

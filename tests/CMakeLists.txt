@@ -1,3 +1,5 @@
+option(CLRUN_SHORT_TESTS "Build only the tests that suit Windows and emulators" ${WIN32})
+
 find_package(Catch2 QUIET)
 if(NOT Catch2_FOUND)
   message(FATAL_ERROR "The tests need Catch2 2.13 or 3 (Debian and Ubuntu: catch2). Or set BUILD_TESTING=OFF.")
@@ -38,8 +40,14 @@ list(FILTER suite_files EXCLUDE REGEX "/(faults/[a-z_]+|tuner|allocation)_test.c
 find_path(BOOST_MULTI_ARRAY_INCLUDE_DIR boost/multi_array.hpp)
 find_package(Eigen3 QUIET NO_MODULE)
 if(NOT Eigen3_FOUND OR NOT BOOST_MULTI_ARRAY_INCLUDE_DIR)
-  message(WARNING "Leaving out the tests with Eigen and Boost (Debian and Ubuntu: libeigen3-dev libboost-dev)")
+    message(STATUS "Leaving out the tests with Eigen and Boost (Debian and Ubuntu: libeigen3-dev libboost-dev)")
   list(FILTER suite_files EXCLUDE REGEX "/other_libraries_test.cpp$")
+endif()
+if(CLRUN_SHORT_TESTS)
+  list(FILTER suite_files INCLUDE REGEX "/(arrays|buffer|event|image|program|range|scalar|source|types|view|windows)_test.cpp$")
+endif()
+if(NOT WIN32)
+  list(FILTER suite_files EXCLUDE REGEX "/windows_test.cpp$")
 endif()
 add_library(suite OBJECT ${suite_files})
 target_link_libraries(suite PUBLIC test_support PRIVATE $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
@@ -50,6 +58,16 @@ endif()
 add_executable(clrun_tests)
 target_link_libraries(clrun_tests PRIVATE suite)
 add_test_per_file(suite clrun_tests ${suite_files})
+if(WIN32)
+  add_library(windows_plugin MODULE support/windows_plugin.cpp)
+  target_link_libraries(windows_plugin PRIVATE clrun::compiled)
+  add_dependencies(clrun_tests windows_plugin)
+endif()
+# The rest needs a POSIX system, and a loader that the fault driver can stand in front of.
+if(CLRUN_SHORT_TESTS OR CLRUN_DYNAMIC_LOADER)
+  return()
+endif()
+
 add_catch_test(pocl.two_devices pocl clrun_tests "[two-devices]" "POCL_DEVICES=pthread pthread" POCL_MEMORY_LIMIT=1)
 
 add_executable(clrun_allocation_test detail/launch/allocation_test.cpp)
@@ -71,6 +89,14 @@ foreach(pose IN ITEMS discrete reaching)
   add_catch_test(faults.${pose} faults clrun_fault_tests
     "[#arrays_test],[#event_test],[#buffer_test],[#host_vector_test],[#threads_test],[#device_group_test]~[.],[#directions_test],[#routes_test],[#view_test],[#other_libraries_test],[#image_test]"
     CLRUN_TEST_POSE=${pose})
+endforeach()
+# Only ./dev test-drivers runs these.
+foreach(vendor IN ITEMS amd intel-gpu apple mali clvk)
+  list(TRANSFORM suite_files REPLACE "^.*/(.*)\\.cpp$" "[#\\1]~[.]" OUTPUT_VARIABLE specs)
+  list(JOIN specs , spec)
+  add_test(NAME simulated.${vendor} COMMAND clrun_fault_tests --filenames-as-tags "${spec}" CONFIGURATIONS simulated)
+  set_tests_properties(simulated.${vendor} PROPERTIES
+    LABELS simulated ENVIRONMENT "${test_environment};CLRUN_TEST_POSE=${vendor}")
 endforeach()
 add_catch_test(faults.generated faults clrun_fault_tests "[#generated_test]" CLRUN_TEST_POSE=reaching)
 

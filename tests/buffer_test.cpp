@@ -136,6 +136,33 @@ TEST_CASE("Single elements are read and written, and resize() moves one handle")
   CHECK_REFUSED(ArgumentError, Buffer<int>().resize(1), "default-constructed");
 }
 
+TEST_CASE("Transfers compare structs by their members") {
+  struct Complex {
+    float re, im;
+  };
+  struct Step {
+    int n;
+    float dt;
+  };
+  struct Swapped {
+    float dt;
+    int n;
+  };
+  struct Bits {
+    int n;
+    unsigned dt;
+  };
+  Floats parts(2);
+  Buffer<Complex>(Context(), 1, {1, 2}).read(parts);
+  CHECK(parts == Floats{1, 2});
+  const Buffer<Step> steps(Context(), 1, {1, 2});
+  std::vector<Bits> bits(1);
+  steps.read(bits);
+  CHECK(bits[0].dt == 0x40000000);
+  CHECK_REFUSED(ArgumentError, steps.write(std::vector<Swapped>(1)), "another order");
+  CHECK_REFUSED(ArgumentError, steps.read(parts), "same element type");
+}
+
 TEST_CASE("Rectangles and boxes of a buffer are read and written") {
   const Buffer<int> whole(Context(), ramp<int>(26)), grid = whole.slice(2, 24);
   Ints tile(4);
@@ -148,6 +175,15 @@ TEST_CASE("Rectangles and boxes of a buffer are read and written") {
   CHECK(whole.slice(1, 7).read() == Ints{1, -1, 3, -3, 5, -2, 7});
   whole.part({0, 2}, {2, 2}, 8).read(tile);  // the last row has no padding
   CHECK(tile == Ints{16, 17, 24, 25});
+  const Buffer<int> packed(Context(), 4);
+  grid.part({1, 2}, {2, 2}, 4).copyTo(grid.part({2, 3}, {2, 2}, 4));
+  grid.part({1, 3}, {2, 2}, 4).copyTo(packed);
+  CHECK(packed.read() == Ints{15, 11, 19, 15});
+  packed.copyTo(grid.part({3, 0, 0}, {1, 2, 2}, 4, 3));
+  CHECK(Ints{grid.at(3), grid.at(7), grid.at(15), grid.at(19)} == packed.read());
+  CHECK_REFUSED(ArgumentError, grid.part({0, 0}, {1, 2}, 4).copyTo(grid.part({0, 0}, {2, 1}, 4)),
+                "same size");
+  CHECK_REFUSED(ArgumentError, packed.copyTo(grid.part({0, 0}, {3, 1}, 4)), "12 bytes");
   CHECK_REFUSED(ArgumentError, grid.part({3, 0}, {2, 1}, 4), "x = 3", "has 4");
   CHECK_REFUSED(ArgumentError, grid.part({0, 5}, {1, 2}, 4), "y = 5", "has 6");
   CHECK_REFUSED(ArgumentError, grid.part({0, 2, 1}, {1, 1, 1}, 4, 4), "ends past");

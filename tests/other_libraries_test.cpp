@@ -43,6 +43,14 @@ TEST_CASE("Eigen's rows, columns, blocks and diagonals are exactly those element
   CHECK(all == Floats{1, 0, 1, 0, 1, 0});
 }
 
+TEST_CASE("A column-major matrix is refused for a rectangle with its rows and columns") {
+  const Buffer<float> grid(Context(), 6, 0.f);
+  const Eigen::MatrixXf m = Eigen::MatrixXf::Ones(2, 3);
+  CHECK_REFUSED(ArgumentError, grid.part({0, 0}, {3, 2}, 3).write(m), "3 lines of 2", "row-major");
+  grid.part({0, 0}, {2, 3}, 2).write(m);
+  CHECK(grid.read() == Floats(6, 1));
+}
+
 TEST_CASE("Eigen's small vectors are the kernel's") {
   const Interface kernels(Context().compile(R"(
     kernel void shift(float4 by, global float4* v) { v[get_global_id(0)] += by; }

@@ -12,6 +12,7 @@ namespace CLRUN_DETAIL {
 class BufferState;
 }
 
+class GPU_Buffer;
 class ImagePart;
 
 /// A rectangle or box of a buffer, to read() and write() as a packed array, with or without waiting.
@@ -22,8 +23,13 @@ class BufferPart : public detail::mixin::HostTransfers<BufferPart, Event> {
   BufferPart(std::shared_ptr<const detail::BufferState> buffer, const detail::Box& box)
       : buffer_(std::move(buffer)), box_(box) {}
 
+  /// Copies on the device, to a part of the same size or, packed, to a whole buffer.
+  void copyTo(const BufferPart& target) const;
+  void copyTo(const GPU_Buffer& target) const;
+
  private:
   friend HostTransfers;
+  friend GPU_Buffer;
   void transfer(detail::CopyDirection direction, const detail::HostArray& host) const;
   Event transferAsync(detail::CopyDirection direction, const detail::HostArray& host,
                       const std::shared_ptr<const void>& owner) const;
@@ -64,6 +70,7 @@ class GPU_Buffer
 
   /// Copies on the device. The target must have the same base type and size.
   void copyTo(const GPU_Buffer& target) const;
+  void copyTo(const BufferPart& target) const;
   void copyTo(const ImagePart& target) const;
 
   /// For a slice, a sub-buffer.
@@ -86,6 +93,7 @@ class GPU_Buffer
 
  private:
   friend HostTransfers;
+  friend BufferPart;
   friend ImagePart;
   BufferPart partOf(const detail::Box& box, Count gridWidth, Count gridHeight) const;
   void transfer(detail::CopyDirection direction, const detail::HostArray& host) const;

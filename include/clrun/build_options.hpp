@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "detail/core/element.hpp"
+#include "detail/core/path.hpp"
 
 namespace clrun {
 namespace CLRUN_DETAIL {
@@ -72,13 +73,13 @@ class BuildOptions {
   /// on.
   BuildOptions& addSource(std::string_view text, std::string_view name = {});
   /// The same for a file, which is found as the main one is.
-  BuildOptions& addFile(const std::filesystem::path& path) {
+  BuildOptions& addFile(const detail::GivenPath& path) {
     settings_.sources.push_back({path, {}, false});
     return *this;
   }
 
   /// Adds a folder to search for #include files.
-  BuildOptions& includeDir(const std::filesystem::path& folder) {
+  BuildOptions& includeDir(const detail::GivenPath& folder) {
     settings_.includeDirs.push_back(folder);
     return *this;
   }

@@ -56,9 +56,9 @@ class Cl_Interface {  // NOLINT(readability-identifier-naming)
   /// Empty: false as a bool, and an error to use until it is assigned or loads a program.
   Cl_Interface() : program_(Program()) {}
   /// On the default device.
-  explicit Cl_Interface(const std::filesystem::path& path, const BuildOptions& options = {})
+  explicit Cl_Interface(const detail::GivenPath& path, const BuildOptions& options = {})
       : program_(path, options) {}
-  Cl_Interface(const Context& context, const std::filesystem::path& path, const BuildOptions& options = {})
+  Cl_Interface(const Context& context, const detail::GivenPath& path, const BuildOptions& options = {})
       : Cl_Interface(context.loadProgram(path, options)) {}
   explicit Cl_Interface(const Program& program) : program_(program) {}
   static Cl_Interface fromSource(std::string_view text, const BuildOptions& options = {}) {
@@ -70,7 +70,7 @@ class Cl_Interface {  // NOLINT(readability-identifier-naming)
   virtual ~Cl_Interface() = default;
 
   /// Replaces this object's program; copies keep theirs. On failure the old one stays.
-  void loadProgram(const std::filesystem::path& path, const BuildOptions& options = {}) {
+  void loadProgram(const detail::GivenPath& path, const BuildOptions& options = {}) {
     program_ = detail::ProgramSlot((*this ? context() : Context()).loadProgram(path, options));
   }
 

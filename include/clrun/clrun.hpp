@@ -12,10 +12,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "detail/core/config.hpp"
+
+// Its one error would be lost among those of the rest.
+#ifndef CLRUN_LACKS_EXCEPTIONS
 #include "cl_interface.hpp"
 #include "device_group.hpp"
 #include "host_vector.hpp"
 #include "image.hpp"
+#endif
 
 #pragma pop_macro("min")
 #pragma pop_macro("max")

@@ -34,7 +34,7 @@ class Context {
   Context newQueue() const;
 
   /// Builds an OpenCL C or SPIR-V file.
-  Program loadProgram(const std::filesystem::path& path, const BuildOptions& options = {}) const;
+  Program loadProgram(const detail::GivenPath& path, const BuildOptions& options = {}) const;
   Program compile(std::string_view text, const BuildOptions& options = {}) const;
 
   /// Takes a program that was linked elsewhere or made from a binary, and builds it if it is not built. Its

@@ -69,7 +69,7 @@ class DeviceGroup {
   explicit DeviceGroup(const Context& context);
   explicit DeviceGroup(std::vector<Context> contexts);
 
-  GroupProgram loadProgram(const std::filesystem::path& path, const BuildOptions& options = {}) const;
+  GroupProgram loadProgram(const detail::GivenPath& path, const BuildOptions& options = {}) const;
   GroupProgram compile(std::string_view text, const BuildOptions& options = {}) const;
 
   std::size_t size() const { return contexts_.size(); }

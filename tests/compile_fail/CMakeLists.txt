@@ -1,10 +1,10 @@
 add_library(refusals OBJECT refusals.cpp)
 target_link_libraries(refusals PRIVATE clrun::compiled)
 
-# Passes if the compiler gives this error, and no other.
+# Passes if the compiler gives this error, and no other. Further arguments are flags.
 function(add_refusal name message)
   add_test(NAME compile_fail.${name}
-    COMMAND "${CMAKE_CXX_COMPILER}" -std=c++17 -fsyntax-only -DCLRUN_COMPILED -DREFUSAL_${name}
+    COMMAND "${CMAKE_CXX_COMPILER}" -std=c++17 -fsyntax-only -DCLRUN_COMPILED -DREFUSAL_${name} ${ARGN}
       "-I${PROJECT_SOURCE_DIR}/include" "-I${CLRUN_CLHPP_INCLUDE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/refusals.cpp")
   set_tests_properties(compile_fail.${name} PROPERTIES LABELS compile_fail ENVIRONMENT LC_ALL=C
     PASS_REGULAR_EXPRESSION "error: [^\n]*${message}" FAIL_REGULAR_EXPRESSION ": error: .*: error: ")
@@ -18,3 +18,4 @@ add_refusal(braces "no matching")
 add_refusal(no_blocksize "give a blocksize")
 add_refusal(no_strides "does not tell where its elements lie. pass clrun::view")
 add_refusal(expression "no memory of its own. pass its eval")
+add_refusal(no_exceptions "reports errors as exceptions. remove -fno-exceptions" -fno-exceptions)

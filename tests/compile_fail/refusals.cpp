@@ -1,6 +1,7 @@
 // Compiles as it is. Each REFUSAL_* macro adds one call that must not.
 #include <clrun/clrun.hpp>
 
+#ifndef REFUSAL_no_exceptions
 void call(const clrun::Cl_Interface<>& kernels, std::vector<float>& v) {
   kernels.runKernel("k", 0, v);
 #if defined(REFUSAL_pointer)
@@ -33,3 +34,4 @@ void call(const clrun::Cl_Interface<>& kernels, std::vector<float>& v) {
   kernels.runKernel("k", {8}, v);
 #endif
 }
+#endif

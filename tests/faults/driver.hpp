@@ -10,9 +10,13 @@ namespace fault {
 
 // Change these only while no other thread calls OpenCL.
 struct Settings {
-  // How the real device describes itself. CLRUN_TEST_POSE=discrete makes a discrete GPU the default.
+  // How the real device describes itself. CLRUN_TEST_POSE names a default for poseAs().
+  std::string platform, device;  // another vendor's names
+  bool integratedGpu = false, noDouble = false;
+  cl_bitfield svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;  // of a GPU
+  std::size_t maxBlock = SIZE_MAX;
   bool discreteGpu = false;
-  bool reachesHost = false;  // as NVIDIA's does; CLRUN_TEST_POSE=reaching
+  bool reachesHost = false;  // as NVIDIA's does
   bool openCl12 = false;     // newer entry points abort, as null ones would
   bool noArgInfo = false;
   bool remote = false;  // and, like PoCL-Remote, reports no required block
@@ -25,6 +29,12 @@ struct Settings {
 
   bool keepsOwnCopy = false;   // of CL_MEM_USE_HOST_PTR memory
   bool waitsForFlush = false;  // nothing starts until its queue is flushed
+  bool picksHostPointers =
+      false;  // copies those not aligned to 64 bytes, and refuses read-only and mapped ones
+  bool movesPrivateToLocal = false, sumsLocalMemory = false;
+  bool refusesNullBuffers = false, refusesProfiling = false, limitsSides = false;
+  bool countsTicks = false, fillsWrongly = false;
+  std::string uncreatableKernel;
   bool refusesBinaries = false;
   bool constantsShareLimit = false;  // and pass it, so that every launch fails
   std::size_t memoryLimit = SIZE_MAX;
@@ -33,6 +43,10 @@ struct Settings {
 };
 
 Settings& settings();
+
+// "discrete" and "reaching" are a plain and an NVIDIA-like card. "amd", "intel-gpu", "apple", "mali" and
+// "clvk" do what those drivers' sources, manuals and bug reports say.
+void poseAs(const std::string& name, Settings& posing = settings());
 
 // Restores the settings, and calls off any planned failure, at the end of its scope.
 class Scope {
@@ -62,6 +76,8 @@ long callsOf(const std::string& name);
 // References held to OpenCL objects, plus open mappings and SVM blocks.
 long liveHandles();
 std::size_t liveBufferBytes();
+// Whether a queue has commands that have not started for want of a flush.
+bool hasUnflushedWork();
 // Whether a transfer that has not ended reads or writes this host memory.
 bool isTransferring(const void* host, std::size_t bytes);
 

@@ -104,6 +104,11 @@ bool isTransferring(const void* host, std::size_t bytes) {
   });
 }
 
+bool hasUnflushedWork() {
+  const std::lock_guard lock(traffic().mutex);
+  return !traffic().gates.empty();
+}
+
 long keptRecords() {
   const std::lock_guard lock(traffic().mutex);
   long total = 0;
@@ -184,6 +189,8 @@ cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, WAITS) {
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                               const size_t* offset, const size_t* size, const size_t* block, WAITS) {
+  if (settings().limitsSides && *std::max_element(size, size + dimensions) > 0xFFFFFFFF)
+    return CL_INVALID_GLOBAL_WORK_SIZE;
   if (settings().constantsShareLimit) return CL_OUT_OF_RESOURCES;
   const cl_int status = enqueue<decltype(clEnqueueNDRangeKernel)>(
       __func__, {queue, event}, kernel, dimensions, offset, size, block, count, waits);
@@ -199,6 +206,8 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_uint name, size_t room, void* 
   const std::lock_guard lock(traffic().mutex);
   if (status == CL_SUCCESS && settings().kernelTime != nullptr)
     *static_cast<cl_ulong*>(value) = name == CL_PROFILING_COMMAND_END ? traffic().kernelTimes[event] : 0;
+  if (status == CL_SUCCESS && settings().countsTicks)
+    *static_cast<cl_ulong*>(value) = *static_cast<cl_ulong*>(value) / 125 * 3;
   return status;
 }
 
@@ -222,6 +231,8 @@ cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_
 
 cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t patternBytes,
                            size_t offset, size_t bytes, WAITS) {
+  const std::string wrong(patternBytes, '\x55');
+  if (settings().fillsWrongly) pattern = wrong.data();
   return enqueue<decltype(clEnqueueFillBuffer)>(__func__, {queue, event}, buffer, pattern, patternBytes,
                                                 offset, bytes, count, waits);
 }
@@ -236,6 +247,12 @@ cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blockin
                            const size_t* extent, size_t row, size_t slice, const void* host, WAITS) {
   return enqueue<decltype(clEnqueueWriteImage)>(__func__, {queue, event, blocking, host, 1}, image, blocking,
                                                 origin, extent, row, slice, host, count, waits);
+}
+
+cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* fromOrigin,
+                          const size_t* toOrigin, const size_t* extent, WAITS) {
+  return enqueue<decltype(clEnqueueCopyImage)>(__func__, {queue, event}, from, to, fromOrigin, toOrigin,
+                                               extent, count, waits);
 }
 
 #define RECT                                                                                      \
@@ -254,6 +271,11 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool b
   return enqueue<decltype(clEnqueueWriteBufferRect)>(__func__, {queue, event, blocking, host, 1}, buffer,
                                                      blocking, origin, hostOrigin, extent, row, slice,
                                                      hostRow, hostSlice, host, count, waits);
+}
+
+cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem from, cl_mem to, RECT, WAITS) {
+  return enqueue<decltype(clEnqueueCopyBufferRect)>(__func__, {queue, event}, from, to, origin, hostOrigin,
+                                                    extent, row, slice, hostRow, hostSlice, count, waits);
 }
 
 cl_int clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t* origin,

@@ -96,6 +96,10 @@ cl_int clGetPlatformIDs(cl_uint room, cl_platform_id* out, cl_uint* count) {
 
 cl_int clGetPlatformInfo(cl_platform_id /*platform*/, cl_platform_info name, size_t room, void* value,
                          size_t* needed) {
+  // PoCL's name stays in it, as its own oddities are still there.
+  if (name == CL_PLATFORM_NAME && !settings().platform.empty())
+    return Reply{room, value, needed}.text(settings().platform +
+                                           ", simulated on Portable Computing Language");
   if (name == CL_PLATFORM_VERSION && settings().openCl12)
     return Reply{room, value, needed}.text("OpenCL 1.2 ");
   return FORWARD(clGetPlatformInfo, poclPlatform(), name, room, value, needed);
@@ -118,13 +122,22 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
     if (name == CL_DEVICE_VERSION) return reply.text("OpenCL 1.2 ");
     if (name > CL_DEVICE_PRINTF_BUFFER_SIZE) return CL_INVALID_VALUE;
   }
-  if (settings().discreteGpu || isExtraGpu(device)) {
+  if (settings().discreteGpu || settings().integratedGpu || isExtraGpu(device)) {
     if (name == CL_DEVICE_TYPE) return reply.of<cl_device_type>(CL_DEVICE_TYPE_GPU);
-    if (name == CL_DEVICE_HOST_UNIFIED_MEMORY) return reply.of<cl_bool>(CL_FALSE);
-    if (name == CL_DEVICE_SVM_CAPABILITIES) return reply.of<cl_bitfield>(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER);
+    if (name == CL_DEVICE_HOST_UNIFIED_MEMORY)
+      return reply.of<cl_bool>(settings().discreteGpu || isExtraGpu(device) ? CL_FALSE : CL_TRUE);
+    if (name == CL_DEVICE_SVM_CAPABILITIES) return reply.of(settings().svm);
   }
   if (name == CL_DEVICE_EXTENSIONS && settings().reachesHost)
     return reply.text(realText(device, name) + " cl_nv_create_buffer");
+  if (name == CL_DEVICE_EXTENSIONS && settings().noDouble) {
+    std::string extensions = realText(device, name);
+    return reply.text(extensions.erase(extensions.find("cl_khr_fp64"), std::strlen("cl_khr_fp64")));
+  }
+  if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE && settings().maxBlock != SIZE_MAX)
+    return reply.of(settings().maxBlock);
+  if (name == CL_DEVICE_NAME && !settings().device.empty())
+    return reply.text(settings().device + settings().nameSuffix);
   if (name == CL_DEVICE_NAME) {
     return reply.text(
         (isExtraGpu(device) ? "Stub GPU " + std::to_string(gpuIndex(device)) : realText(device, name)) +

@@ -1,9 +1,14 @@
 // The fault driver's objects: making them, asking about them, and counting who holds them.
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
 #include "forward.hpp"
+
+// The linker's marks, between which the program's constants lie.
+extern "C" const char __executable_start[],
+    __data_start[];  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace fault {
 namespace {
@@ -20,6 +25,36 @@ struct Census {
 Census& census() {
   static auto* const instance = new Census;
   return *instance;
+}
+
+// An open mapping is counted under its address.
+bool isMapping(void* host) {
+  const std::lock_guard lock(census().mutex);
+  return census().objects.count(host) != 0;
+}
+
+cl_ulong localBytesOfProgram(cl_kernel kernel, cl_device_id device) {
+  cl_program program = nullptr;
+  REAL(clGetKernelInfo)(kernel, CL_KERNEL_PROGRAM, sizeof(void*), &program, nullptr);
+  cl_uint count = 0;
+  REAL(clCreateKernelsInProgram)(program, 0, nullptr, &count);
+  std::vector<cl_kernel> all(count);
+  REAL(clCreateKernelsInProgram)(program, count, all.data(), nullptr);
+  cl_ulong total = 0;
+  for (cl_kernel each : all) {
+    cl_ulong bytes = 0;
+    REAL(clGetKernelWorkGroupInfo)(each, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes, &bytes, nullptr);
+    REAL(clReleaseKernel)(each);
+    total += bytes;
+  }
+  return total;
+}
+
+bool hasUncreatableKernel(cl_program program) {
+  char names[4096] = {};
+  if (!settings().uncreatableKernel.empty())
+    REAL(clGetProgramInfo)(program, CL_PROGRAM_KERNEL_NAMES, sizeof names, names, nullptr);
+  return names[0] != '\0' && std::string(names).find(settings().uncreatableKernel) != std::string::npos;
 }
 
 }  // namespace
@@ -76,6 +111,7 @@ FORWARD_INFO(Event, cl_event)
 
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
                                       cl_command_queue_properties properties, cl_int* status) {
+  if (settings().refusesProfiling && properties != 0) return *status = CL_INVALID_QUEUE_PROPERTIES, nullptr;
   return create<cl_command_queue(cl_context, cl_device_id, cl_bitfield, cl_int*)>(
       __func__, status, context, realDevice(device), properties);
 }
@@ -91,7 +127,13 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void
     *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     return nullptr;
   }
-  if (settings().keepsOwnCopy && (flags & CL_MEM_USE_HOST_PTR) != 0)
+  const bool picks = settings().picksHostPointers && (flags & CL_MEM_USE_HOST_PTR) != 0;
+  const bool isReadOnly =
+      std::less<const void*>()(__executable_start, host) && std::less<const void*>()(host, __data_start);
+  if (picks && (isMapping(host) || (isReadOnly && (flags & CL_MEM_HOST_READ_ONLY) == 0)))
+    return *status = CL_INVALID_HOST_PTR, nullptr;
+  if ((settings().keepsOwnCopy && (flags & CL_MEM_USE_HOST_PTR) != 0) ||
+      (picks && (reinterpret_cast<std::uintptr_t>(host) | bytes) % 64 != 0))
     flags ^= CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
   cl_mem buffer = CREATE(clCreateBuffer, status, context, flags, bytes, host);
   const std::lock_guard lock(census().mutex);
@@ -172,10 +214,12 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_uint na
 }
 
 cl_kernel clCreateKernel(cl_program program, const char* name, cl_int* status) {
+  if (name == settings().uncreatableKernel) return *status = CL_INVALID_KERNEL, nullptr;
   return CREATE(clCreateKernel, status, program, name);
 }
 
 cl_int clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel* kernels, cl_uint* count) {
+  if (room != 0 && hasUncreatableKernel(program)) return CL_INVALID_KERNEL;
   const cl_int status = FORWARD(clCreateKernelsInProgram, program, room, kernels, count);
   for (cl_uint i = 0; status == CL_SUCCESS && i < room; ++i) addReference(kernels[i], 1);
   return status;
@@ -193,10 +237,22 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_uint n
       FORWARD(clGetKernelWorkGroupInfo, kernel, realDevice(device), name, room, value, needed);
   if (settings().remote && name == CL_KERNEL_COMPILE_WORK_GROUP_SIZE)
     std::fill_n(static_cast<char*>(value), room, 0);
+  if (name == CL_KERNEL_WORK_GROUP_SIZE)
+    *static_cast<size_t*>(value) = std::min(*static_cast<size_t*>(value), settings().maxBlock);
+  if (name == CL_KERNEL_LOCAL_MEM_SIZE && settings().movesPrivateToLocal)
+    *static_cast<cl_ulong*>(value) += 1024;
+  if (name == CL_KERNEL_LOCAL_MEM_SIZE && settings().sumsLocalMemory)
+    *static_cast<cl_ulong*>(value) = localBytesOfProgram(kernel, realDevice(device));
   return status;
 }
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t bytes, const void* value) {
+  if (settings().refusesNullBuffers && bytes == sizeof(void*) && value != nullptr &&
+      *static_cast<void* const*>(value) == nullptr) {
+    cl_uint space = CL_KERNEL_ARG_ADDRESS_PRIVATE;
+    REAL(clGetKernelArgInfo)(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, nullptr);
+    if (space != CL_KERNEL_ARG_ADDRESS_PRIVATE) return CL_INVALID_MEM_OBJECT;
+  }
   return FORWARD(clSetKernelArg, kernel, index, bytes, value);
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <stdexcept>
 #include <utility>
 
 #include "forward.hpp"
@@ -25,12 +26,41 @@ Plan& plan() {
 
 }  // namespace
 
+void poseAs(const std::string& name, Settings& posing) {
+  posing.discreteGpu = name == "discrete" || name == "reaching" || name == "amd";
+  posing.reachesHost = name == "reaching";
+  if (name == "discrete" || name == "reaching") return;
+  posing.integratedGpu = !posing.discreteGpu;
+  posing.waitsForFlush = true;
+  posing.maxBlock = 256;
+  if (name == "amd") {
+    posing.platform = "AMD Accelerated Parallel Processing", posing.device = "gfx1100";
+    posing.svm |= CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
+    posing.movesPrivateToLocal = posing.limitsSides = true;
+  } else if (name == "intel-gpu") {
+    posing.platform = "Intel(R) OpenCL Graphics", posing.device = "Intel(R) Iris(R) Xe Graphics";
+    posing.picksHostPointers = posing.noDouble = true;
+  } else if (name == "apple") {
+    posing.platform = "Apple", posing.device = "Apple M1";
+    posing.openCl12 = posing.noDouble = posing.countsTicks = posing.fillsWrongly = true;
+    posing.uncreatableKernel = "tooLarge";
+  } else if (name == "mali") {
+    posing.platform = "ARM Platform", posing.device = "Mali-G78";
+    posing.keepsOwnCopy = posing.noDouble = true;
+  } else if (name == "clvk") {
+    posing.platform = "clvk", posing.device = "Vulkan device";
+    posing.svm = 0;
+    posing.keepsOwnCopy = posing.sumsLocalMemory = posing.refusesNullBuffers = true;
+  } else {
+    throw std::invalid_argument("there is no pose named " + name);
+  }
+}
+
 Settings& settings() {
   static auto* const instance = [] {
     const char* pose = std::getenv("CLRUN_TEST_POSE");
     auto* first = new Settings;
-    first->discreteGpu = pose != nullptr;
-    first->reachesHost = pose != nullptr && pose == std::string("reaching");
+    if (pose != nullptr) poseAs(pose, *first);
     return first;
   }();
   return *instance;

@@ -1,4 +1,5 @@
-foreach(way IN ITEMS subdirectory fetch installed pkg_config deb tarball single_header embedding plugin missing_header)
+foreach(way IN ITEMS subdirectory fetch installed pkg_config deb tarball single_header embedding plugin
+    dynamic_loader missing_header)
   add_test(NAME packaging.${way} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/try.sh" ${way})
   set_tests_properties(packaging.${way} PROPERTIES LABELS packaging ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};${test_environment}")
 endforeach()
@@ -21,6 +22,6 @@ add_settings_test(later_default)
 
 # Not built by default: listed so that the linters know how to compile them.
 add_library(packaging_sources OBJECT EXCLUDE_FROM_ALL simple/main.cpp app/main.cpp app/second.cpp app/shared.cpp
-  plugin/host.cpp plugin/plugin.cpp)
+  plugin/host.cpp plugin/plugin.cpp fallback/main.cpp ../../packaging/consumer/main.cpp ../../src/loader.cpp)
 target_link_libraries(packaging_sources PRIVATE clrun::compiled)
 set_target_properties(packaging_sources PROPERTIES UNITY_BUILD OFF)

@@ -90,19 +90,34 @@ tarball)
   ;;
 single_header)
   cmake -Doutput=one/clrun/clrun.hpp -P source/cmake/SingleHeader.cmake
+    # It is linked against a loader that has only OpenCL 1.2, and then runs on the real one.
+  { echo clGetPlatformIDs && sed -n '/^\/\/ Later/q; s/^FORWARD(\(.*\), .*/\1/p' source/src/loader.cpp; } | sed 's/.*/void &(void) {}/' |
+    "$CXX" -x c -shared -fPIC -Wl,-soname,libOpenCL.so.1 - -o one/libOpenCL.so
   rm -r source
-  by_hand -Ione -Wall -Wextra -Werror -lOpenCL -pthread
+  by_hand -Ione -Wall -Wextra -Werror -Lone -lOpenCL -pthread
   ;;
 embedding) embedding ;;
 plugin)
   cp -r source/include other
   sed -i 's/define CLRUN_VERSION_PATCH .*/&1/' other/clrun/detail/core/config.hpp
   sed -i -E 's/^(struct ContextState|class QueueState|class PendingCall)( : .*)? \{/& char added[200] = {};/' other/clrun/detail/*/*.hpp
-  
   [[ $(grep -r 'char added' other | wc -l) == 3 ]]
   "$CXX" -std=c++17 -shared -fPIC -fvisibility=hidden -Iother "$here/plugin/plugin.cpp" -o libplugin.so
   "$CXX" -std=c++17 -rdynamic -Isource/include "$here/plugin/host.cpp" ./libplugin.so -o host -lOpenCL -pthread
   ./host
+  ;;
+dynamic_loader)
+  install_and_move prefix
+  cp "$here/fallback/main.cpp" simple
+  cmake -S simple -B build -DWAY=package -DCLRUN_FROM="$work/prefix" -DCLRUN_DYNAMIC_LOADER=ON
+  cmake --build build
+  [[ $(readelf --dynamic build/simple) != *libOpenCL* ]]
+  [[ $(build/simple) == 'with: 42' ]]
+  [[ $(CLRUN_OPENCL_LIBRARY=$("$CXX" -print-file-name=libOpenCL.so) build/simple) == 'with: 42' ]]
+  CLRUN_OPENCL_LIBRARY=$work/absent.so build/simple | grep "without: .*CLRUN_OPENCL_LIBRARY=$work/absent.so.*Install"
+  CLRUN_OPENCL_LIBRARY=libm.so.6 build/simple | grep 'without: .*not an OpenCL library'
+  mkdir broken && touch broken/libOpenCL.so{,.1}
+  LD_LIBRARY_PATH=$work/broken build/simple | grep 'without: .*apt install ocl-icd-libopencl1'
   ;;
 missing_header)
   configure_source -DCMAKE_FIND_ROOT_PATH="$work" -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY &>log && exit 1

@@ -2,12 +2,15 @@
 
 // Files, environment variables and processes for tests.
 
+#ifndef _WIN32
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <fstream>
 #include <optional>
+#include <random>
 #include <sstream>
 
 #include "test.hpp"
@@ -25,9 +28,9 @@ inline std::string contentsOf(const fs::path& file) {
 class Folder {
  public:
   Folder() {
-    std::string name = (fs::temp_directory_path() / "clrun-test-XXXXXX").string();
-    REQUIRE(mkdtemp(name.data()) != nullptr);
-    path = name;
+    do {
+      path = fs::temp_directory_path() / ("clrun-test-" + std::to_string(std::random_device()()));
+    } while (!fs::create_directory(path));
   }
   Folder(const Folder&) = delete;
   Folder& operator=(const Folder&) = delete;
@@ -54,12 +57,23 @@ class Variable {
     if (const char* before = std::getenv(name)) before_ = before;
     set(value);
   }
+#ifdef _WIN32
+  Variable(const char* name, const wchar_t* value) : Variable(name, "") {
+    _wputenv_s(fs::path(name).c_str(), value);
+  }
+#endif
   Variable(const Variable&) = delete;
   Variable& operator=(const Variable&) = delete;
   ~Variable() { set(before_ ? before_->c_str() : nullptr); }
 
  private:
-  void set(const char* value) { value != nullptr ? setenv(name_, value, 1) : unsetenv(name_); }
+  void set(const char* value) {
+#ifdef _WIN32
+    _putenv_s(name_, value != nullptr ? value : "");
+#else
+    value != nullptr ? setenv(name_, value, 1) : unsetenv(name_);
+#endif
+  }
 
   const char* name_;
   std::optional<std::string> before_;
@@ -70,6 +84,7 @@ struct EmptyCache : Folder {
   Variable folder{"CLRUN_CACHE_DIR", path.c_str()};
 };
 
+#ifndef _WIN32
 // Runs the [.child] test of this name in a new process, with this one's environment.
 class Child {
  public:
@@ -89,5 +104,6 @@ class Child {
  private:
   pid_t id_ = 0;
 };
+#endif
 
 }  // namespace test

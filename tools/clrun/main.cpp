@@ -3,25 +3,29 @@
 
 #include "check.hpp"
 #include "devices.hpp"
+#include "selftest.hpp"
 
 namespace {
 
-enum ExitCode { kDone, kDoesNotBuild, kBadUsage, kNoDevice };
+enum ExitCode { kDone, kFailed, kBadUsage, kNoDevice };
 
 constexpr const char* kHelp = R"(Usage: clrun devices [--json]
        clrun check FILE [--json] [-D NAME[=VALUE]] [-I FOLDER] [-cl-FLAG]
+              clrun selftest [--json]
        clrun --help | --version
 
   devices   List the OpenCL devices, mark the default, and say why it is.
   check     Build a kernel file on the default device. Print its errors, or each
             kernel's signature, the way that each argument will travel, and
             what could not be proved about it.
+  selftest  Try each feature and transfer route on the default device, and
+            print a report to paste into a bug report.
 
 Set CLRUN_DEVICE to gpu, cpu, an index such as 1:0, or part of a name to use
 another device.
 
-Exit codes: 0 done, 1 the file is missing or does not build, 2 wrong usage,
-3 no usable device.
+Exit codes: 0 done, 1 the file is missing or does not build, or a check failed,
+2 wrong usage, 3 no usable device.
 )";
 
 struct UsageError : std::runtime_error {
@@ -56,21 +60,19 @@ ExitCode run(const std::vector<std::string>& args, bool asJson) {
       addBuildOption(args, at, options);
     }
   }
-  if (words.empty()) throw UsageError("give a command: devices or check");
+  if (words.empty()) throw UsageError("give a command: devices, check or selftest");
   if (words[0] == "check") {
     if (words.size() != 2) throw UsageError("check takes one kernel file");
-    return cli::checkFile(words[1], options, asJson) ? kDone : kDoesNotBuild;
+    return cli::checkFile(words[1], options, asJson) ? kDone : kFailed;
   }
-  if (words[0] != "devices") throw UsageError("unknown command " + words[0]);
-  if (words.size() != 1) throw UsageError("devices takes no file");
+  if (words[0] != "devices" && words[0] != "selftest") throw UsageError("unknown command " + words[0]);
+  if (words.size() != 1) throw UsageError(words[0] + " takes no file");
+  if (words[0] == "selftest") return cli::selfTest(asJson) ? kDone : kFailed;
   cli::listDevices(asJson);
   return kDone;
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
-  const std::vector<std::string> args(argv + 1, argv + argc);
+int runAndReport(const std::vector<std::string>& args) {
   const auto given = [&](const char* option) { return std::count(args.begin(), args.end(), option) != 0; };
   const auto fail = [&](const std::string& message, ExitCode code) {
     if (given("--json")) {
@@ -85,8 +87,7 @@ int main(int argc, char** argv) {
     return kDone;
   }
   if (given("--version")) {
-    std::cout << "clrun " << CLRUN_VERSION_MAJOR << '.' << CLRUN_VERSION_MINOR << '.' << CLRUN_VERSION_PATCH
-              << '\n';
+    std::cout << "clrun " << cli::versionText() << '\n';
     return kDone;
   }
   try {
@@ -97,3 +98,19 @@ int main(int argc, char** argv) {
     return fail(error.what() + std::string("; see clrun --help"), kBadUsage);
   }
 }
+
+}  // namespace
+
+#ifdef _WIN32
+// main() would get only what the system's code page can spell.
+int wmain(int argc, wchar_t** argv) {
+  std::vector<std::string> args;
+  for (int i = 1; i < argc; ++i) {
+    const auto text = std::filesystem::path(argv[i]).u8string();
+    args.emplace_back(text.begin(), text.end());
+  }
+  return runAndReport(args);
+}
+#else
+int main(int argc, char** argv) { return runAndReport({argv + 1, argv + argc}); }
+#endif

@@ -64,6 +64,18 @@ CLRUN_API BufferPart GPU_Buffer::partOf(const detail::Box& box, Count gridWidth,
           state().partOfGrid(box, gridWidth.get("a grid's width"), gridHeight.get("a grid's height"))};
 }
 
+CLRUN_API void GPU_Buffer::copyTo(const BufferPart& target) const {
+  state().copyPart(nullptr, *target.buffer_, &target.box_);
+}
+
+CLRUN_API void BufferPart::copyTo(const BufferPart& target) const {
+  buffer_->copyPart(&box_, *target.buffer_, &target.box_);
+}
+
+CLRUN_API void BufferPart::copyTo(const GPU_Buffer& target) const {
+  buffer_->copyPart(&box_, target.state(), nullptr);
+}
+
 CLRUN_API void BufferPart::transfer(detail::CopyDirection direction, const detail::HostArray& host) const {
   buffer_->transfer(direction, host, &box_);
 }

@@ -67,7 +67,7 @@ CLRUN_COLD CLRUN_API BuildOptions& BuildOptions::define(std::string_view name, s
 
 CLRUN_COLD CLRUN_API BuildOptions& BuildOptions::addSource(std::string_view text, std::string_view name) {
   const std::string numbered = detail::cat({"<source ", settings_.sources.size() + 2, ">"});
-  settings_.sources.push_back({name.empty() ? numbered : name, std::string(text), true});
+  settings_.sources.push_back({detail::pathOf(name.empty() ? numbered : name), std::string(text), true});
   return *this;
 }
 

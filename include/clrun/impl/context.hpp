@@ -18,7 +18,7 @@ CLRUN_API Context::Context(const cl::CommandQueue& queue) : queue_(detail::adopt
 
 CLRUN_API Context Context::newQueue() const { return Context(detail::LiveQueues::make(queue_->pools)); }
 
-CLRUN_API Program Context::loadProgram(const std::filesystem::path& path, const BuildOptions& options) const {
+CLRUN_API Program Context::loadProgram(const detail::GivenPath& path, const BuildOptions& options) const {
   Program program(queue_, detail::ProgramLoader(queue_->pools->context, options.internal()).fromFile(path));
   detail::LiveQueues::drainAtExit();
   return program;

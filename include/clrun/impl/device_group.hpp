@@ -72,7 +72,7 @@ CLRUN_API DeviceGroup::DeviceGroup(std::vector<Context> contexts) : contexts_(st
   }
 }
 
-CLRUN_API GroupProgram DeviceGroup::loadProgram(const std::filesystem::path& path,
+CLRUN_API GroupProgram DeviceGroup::loadProgram(const detail::GivenPath& path,
                                                 const BuildOptions& options) const {
   return buildEach([&](const Context& context) { return context.loadProgram(path, options); });
 }

@@ -47,11 +47,12 @@ CLRUN_API std::chrono::nanoseconds Event::duration() const {
   wait();
   if (!call_ || call_->lastTimed() == nullptr) return {};
   if (!call_->queue->commands.canTime()) {
-    detail::fail<DeviceError>(
-        {"duration() needs profiling; create the adopted queue with CL_QUEUE_PROFILING_ENABLE"},
-        CL_PROFILING_INFO_NOT_AVAILABLE);
+    detail::fail<DeviceError>({"duration() needs profiling, which this device or queue lacks; use the host's "
+                               "clock, or create the adopted queue with CL_QUEUE_PROFILING_ENABLE"},
+                              CL_PROFILING_INFO_NOT_AVAILABLE);
   }
-  return std::chrono::nanoseconds(detail::nanosBetween(call_->firstTimed, call_->lastTimed));
+  return std::chrono::nanoseconds(
+      call_->queue->context.recorder.nanosOf(detail::ticksBetween(call_->firstTimed, call_->lastTimed)));
 }
 
 CLRUN_API cl::Event Event::cl() const { return call_ ? call_->transfers.done() : cl::Event(); }

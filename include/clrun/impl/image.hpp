@@ -26,6 +26,12 @@ inline Scalar channelScalar(cl_channel_type type) {
   }
 }
 
+inline std::string hexDigits(cl_uint constant) {
+  char digits[12];
+  std::snprintf(digits, sizeof digits, "%X", constant);
+  return digits;
+}
+
 // True if the driver does not say.
 CLRUN_COLD inline bool hasImageFormat(cl_context context, cl_mem_object_type type,
                                       const cl_image_format& wanted) {
@@ -145,10 +151,11 @@ CLRUN_COLD CLRUN_API ImagePart::ImagePart(const Context& context, cl_mem_object_
   });
   // Drivers give any of several codes for it.
   if (status != CL_SUCCESS && !detail::hasImageFormat(queue_->context.handle(), type, format)) {
-    detail::fail<DeviceError>(
-        {queue_->device.name,
-         " does not have this image format; CL_RGBA with CL_UNORM_INT8 or CL_FLOAT works everywhere"},
-        status);
+    detail::fail<DeviceError>({queue_->device.name, " does not have this image format (order 0x",
+                               detail::hexDigits(format.image_channel_order), ", type 0x",
+                               detail::hexDigits(format.image_channel_data_type),
+                               "); CL_RGBA with CL_UNORM_INT8 or CL_FLOAT works everywhere"},
+                              status);
   }
   detail::checkStatus(status, "create an image");
   ++queue_->context.recorder.allocations;
@@ -188,6 +195,7 @@ CLRUN_API void ImagePart::checkFits(const detail::Element& element, std::size_t 
 CLRUN_API void ImagePart::transfer(detail::CopyDirection direction, const detail::HostArray& host) const {
   queue().commands.throttle();
   checkFits(host.element, host.bytes);
+  checkNotTransposed(host, width() * pixel_.size, box_);
   transferNow(*queue_, direction, host, {handle_(), 0, nullptr, 0, nullptr, nullptr, 0, &box_}, true);
 }
 
@@ -195,6 +203,7 @@ CLRUN_API Event ImagePart::transferAsync(detail::CopyDirection direction, const 
                                          const std::shared_ptr<const void>& owner) const {
   queue().commands.throttle();
   checkFits(host.element, host.bytes);
+  checkNotTransposed(host, width() * pixel_.size, box_);
   return Event(transferLater(queue_, direction, host, {handle_(), 0, nullptr, 0, nullptr, nullptr, 0, &box_},
                              {owner, std::make_shared<cl::Memory>(handle_)}));
 }

@@ -36,7 +36,8 @@ CLRUN_API HostArray stridedArray(void* first, const Element& element, std::size_
   std::size_t run = itemBytes, merged = 0;
   while (merged < rank && sorted[merged].step == static_cast<std::ptrdiff_t>(run))
     run *= sorted[merged++].count;
-  if (merged == rank) return {first, bytes, element};
+  const std::size_t lines = rank == 2 ? sorted[1].count : 0;
+  if (merged == rank) return {first, bytes, element, nullptr, lines};
   if (first == nullptr)
     fail<ArgumentError>({"a view of ", bytes, " bytes is at a null pointer; give it memory"});
   std::vector<Axis> rest;
@@ -45,7 +46,7 @@ CLRUN_API HostArray stridedArray(void* first, const Element& element, std::size_
         !rest.empty() && axis->step == rest.back().step * static_cast<std::ptrdiff_t>(rest.back().count);
     follows ? void(rest.back().count *= axis->count) : rest.push_back(*axis);
   }
-  return {first, bytes, element, std::make_shared<Layout>(run, std::move(rest))};
+  return {first, bytes, element, std::make_shared<Layout>(run, std::move(rest)), lines};
 }
 
 CLRUN_API void packInto(void* packed, const HostArray& array) {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <mutex>
 
-#include "host_transfer.hpp"
+#include "host_members.hpp"
 #include "region.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -135,8 +135,9 @@ class BufferState {
   }
 
   void checkHolds(const Element& other) const {
-    if (sameBase(element, other)) return;
+    if (element.build == other.build ? sameBase(element, other) : structsAgree(element, other)) return;
     fail<ArgumentError>({"a buffer of ", nameOf(element), " does not match an array of ", nameOf(other),
+                         sameBase(element, other) ? ", whose members are in another order" : "",
                          "; use the same element type"});
   }
 
@@ -182,15 +183,7 @@ class BufferState {
 
   void fill(const void* value) const {
     admitCommand();
-    if (stride <= 128 && (stride & (stride - 1)) == 0 && region.offset % stride == 0)
-      return fillRegion(*queue, region, value, stride);
-    // OpenCL has no pattern of this size: write one element, and double it.
-    if (region.bytes != 0)
-      slice(0, 1)->transfer(CopyDirection::ToDevice, {const_cast<void*>(value), stride, element});
-    for (std::size_t done = stride; done < region.bytes; done *= 2) {
-      copyRegion(*queue, {region.root, region.offset, std::min(done, region.bytes - done)}, region.root,
-                 region.offset + done);
-    }
+    fillRegion(*queue, region, value, stride);
   }
 
   void copyTo(const BufferState& target) const {
@@ -203,6 +196,29 @@ class BufferState {
         std::max(region.offset, target.region.offset) - std::min(region.offset, target.region.offset);
     const bool overlaps = region.root == target.region.root && distance < region.bytes;
     copyRegion(*queue, overlaps ? clone()->region : region, target.region.root, target.region.offset);
+  }
+
+  // A null box stands for all of its buffer, packed.
+  CLRUN_COLD void copyPart(const Box* from, const BufferState& target, const Box* to) const {
+    checkSameContext(*queue, target.queue->context.handle(), "the target buffer");
+    target.checkHolds(element);
+    admitCommand(), target.admitCommand();
+    const Box source = from != nullptr ? *from : packedAs(*to),
+              goal = to != nullptr ? *to : target.packedAs(*from);
+    if (source.size != goal.size) fail<ArgumentError>({"copyTo() needs two parts of the same size"});
+    if (source.volume() == 0) return;
+    target.allocation->noteUse(*queue);
+    const auto copy = [&](cl_mem a, const Box& x, cl_mem b, const Box& y) {
+      queue->submit("copy a part of a buffer", [&](cl_command_queue handle, cl_event* event) {
+        return clEnqueueCopyBufferRect(handle, a, b, x.origin.data(), y.origin.data(), x.size.data(),
+                                       x.rowBytes, x.sliceBytes, y.rowBytes, y.sliceBytes, 0, nullptr, event);
+      });
+    };
+    if (region.root != target.region.root) return copy(region.root, source, target.region.root, goal);
+    // The parts may overlap, which OpenCL refuses.
+    const auto between = create(queue, source.volume(), element, 1);
+    copy(region.root, source, between->region.root, between->packedAs(source));
+    copy(between->region.root, between->packedAs(source), region.root, goal);
   }
 
   std::shared_ptr<BufferState> clone() const { return resized(region.bytes / stride, nullptr); }
@@ -226,11 +242,20 @@ class BufferState {
                          " bytes; resize it, or use slice() for a part"});
   }
 
+  Box packedAs(Box part) const {
+    if (part.volume() != region.bytes)
+      fail<ArgumentError>({"the part has ", part.volume(), " bytes and the buffer ", region.bytes,
+                           "; resize it, or use slice()"});
+    part.origin = {region.offset, 0, 0}, part.rowBytes = part.sliceBytes = 0;
+    return part;
+  }
+
   Copy placeFor(const HostArray& host, const Box* part) const {
     if (part == nullptr) {
       checkFits(host.element, host.bytes);
     } else {
       checkHolds(host.element);
+      checkNotTransposed(host, part->size[0], *part);
       admitCommand();
       if (host.bytes != part->volume())
         fail<ArgumentError>({"the part has ", part->volume() / stride, " elements (", part->volume(),

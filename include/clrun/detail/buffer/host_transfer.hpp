@@ -46,6 +46,16 @@ inline std::shared_ptr<PendingCall> transferLater(const std::shared_ptr<QueueSta
   return call;
 }
 
+// A column-major matrix with the rows and columns of a rectangle would arrive scrambled.
+inline void checkNotTransposed(const HostArray& host, std::size_t rowBytes, const Box& box) {
+  if (host.lines == 0 || host.lines == box.size[1] || host.bytes != rowBytes * box.size[1] ||
+      host.lines * host.element.size != rowBytes || box.size[2] != 1)
+    return;
+  fail<ArgumentError>({"the array is stored as ", host.lines, " lines of ", box.size[1],
+                       ", and the rectangle has ", box.size[1], " rows of ", host.lines,
+                       "; use a row-major array, or swap the width and the height"});
+}
+
 // Throws unless the part lies within `whole`.
 CLRUN_COLD inline void checkPart(const Box& part, const std::array<std::size_t, 3>& whole, const char* of) {
   for (std::size_t d = 0; d < 3; ++d) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../transfer/queue_state.hpp"
+#include "host_transfer.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -25,10 +25,20 @@ inline void copyRegion(QueueState& queue, const Region& from, cl_mem to, std::si
 inline void fillRegion(QueueState& queue, const Region& region, const void* pattern,
                        std::size_t patternBytes) {
   if (region.bytes == 0) return;
-  queue.submit("fill a buffer", [&](cl_command_queue queue, cl_event* event) {
-    return clEnqueueFillBuffer(queue, region.root, pattern, patternBytes, region.offset, region.bytes, 0,
-                               nullptr, event);
-  });
+  const bool isPattern =
+      patternBytes <= 128 && (patternBytes & (patternBytes - 1)) == 0 && region.offset % patternBytes == 0;
+  if (isPattern && !queue.device.quirks.unreliableFill) {
+    return queue.submit("fill a buffer", [&](cl_command_queue queue, cl_event* event) {
+      return clEnqueueFillBuffer(queue, region.root, pattern, patternBytes, region.offset, region.bytes, 0,
+                                 nullptr, event);
+    });
+  }
+  // Write one element, and double it.
+  transferNow(queue, CopyDirection::ToDevice, {const_cast<void*>(pattern), patternBytes, {}},
+              {region.root, region.offset}, false);
+  for (std::size_t done = patternBytes; done < region.bytes; done *= 2)
+    copyRegion(queue, {region.root, region.offset, std::min(done, region.bytes - done)}, region.root,
+               region.offset + done);
 }
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -1,8 +1,14 @@
 #pragma once
 
 #define CLRUN_VERSION_MAJOR 1
-#define CLRUN_VERSION_MINOR 0
+#define CLRUN_VERSION_MINOR 1
 #define CLRUN_VERSION_PATCH 0
+
+#if !defined(__cpp_exceptions) && !defined(_CPPUNWIND)
+#define CLRUN_LACKS_EXCEPTIONS
+#error \
+    "clrun reports errors as exceptions: remove -fno-exceptions from the files that include it (MSVC: add /EHsc)"
+#endif
 
 // The real name of clrun::detail holds the version, so that two releases in one process share no state. An
 // inline namespace around the public classes would clash with users' own forward declarations of them.

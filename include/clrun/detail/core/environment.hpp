@@ -4,13 +4,21 @@
 #include <string>
 
 #include "text.hpp"
+#include "windows.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
-// Empty if unset.
+// In UTF-8. Empty if unset.
 inline std::string environment(const char* name) {
+#ifdef _WIN32
+  constexpr unsigned long kLongest = 32768;
+  std::wstring value(kLongest, L'\0');
+  value.resize(GetEnvironmentVariableW(widened(name, kUtf8CodePage).c_str(), value.data(), kLongest));
+  return std::string(trim(narrowed(value)));
+#else
   const char* value = std::getenv(name);
   return std::string(trim(value != nullptr ? value : ""));
+#endif
 }
 
 inline bool environmentSwitch(const char* name, bool unset) {

@@ -14,7 +14,7 @@ inline bool hasEnded(const cl::Event& event) {
   return info<cl_int>(clGetEventInfo, event(), CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_COMPLETE;
 }
 
-// In nanoseconds on the device's clock. `moment` is a CL_PROFILING_COMMAND_* name.
+// On the device's clock, whose ticks should be nanoseconds. `moment` is a CL_PROFILING_COMMAND_* name.
 inline std::uint64_t timeOf(const cl::Event& event, int moment) {
   return info<cl_ulong>(clGetEventProfilingInfo, event(), moment);
 }
@@ -22,7 +22,7 @@ inline std::uint64_t timeOf(const cl::Event& event, int moment) {
 inline std::uint64_t elapsed(std::uint64_t from, std::uint64_t to) { return to > from ? to - from : 0; }
 
 // `first` may be null, for `last` alone.
-inline std::uint64_t nanosBetween(const cl::Event& first, const cl::Event& last) {
+inline std::uint64_t ticksBetween(const cl::Event& first, const cl::Event& last) {
   return elapsed(timeOf(first() != nullptr ? first : last, CL_PROFILING_COMMAND_START),
                  timeOf(last, CL_PROFILING_COMMAND_END));
 }

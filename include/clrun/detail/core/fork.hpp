@@ -1,10 +1,12 @@
 #pragma once
 
-// A forked child has its parent's objects, but none of the threads behind them.
+// A forked child has its parent's objects, but none of the threads behind them. The same goes for a DLL
+// while Windows ends its process, which therefore counts as a fork.
 
 #include <atomic>
 
 #include "config.hpp"
+#include "windows.hpp"
 
 #ifndef _WIN32
 #include <pthread.h>
@@ -14,11 +16,15 @@ namespace clrun::CLRUN_DETAIL {
 
 // How many fork()s lie between this process and the first one that called this.
 CLRUN_SHARED inline int forkDepth() {
+#ifdef _WIN32
+  static const auto isEnding =
+      functionIn<unsigned char __stdcall()>(LoadLibraryW(L"ntdll.dll"), "RtlDllShutdownInProgress");
+  return isEnding != nullptr && isEnding() != 0 ? 1 : 0;
+#else
   static std::atomic<int> depth{0};
-#ifndef _WIN32
   [[maybe_unused]] static const int watching = pthread_atfork(nullptr, nullptr, [] { ++depth; });
-#endif
   return depth.load(std::memory_order_relaxed);
+#endif
 }
 
 }  // namespace clrun::CLRUN_DETAIL

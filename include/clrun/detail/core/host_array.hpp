@@ -69,6 +69,7 @@ struct HostArray {
   std::size_t bytes = 0;  // when packed
   Element element;
   std::shared_ptr<const Layout> layout{};  // null if it is packed already
+  std::size_t lines = 0;                   // its slowest extent, if it has two
 };
 
 // These are defined with view.hpp.

@@ -37,14 +37,7 @@
 #error "clrun needs the OpenCL 1.2 API: set CL_HPP_TARGET_OPENCL_VERSION to 120 or higher"
 #endif
 
-// A low target hides the newer entry points, but the ICD loader has them. Apple's framework does not, and
-// its devices never report the features, so there CLRUN_SINCE_20(call, otherwise) leaves the call out.
-#ifdef __APPLE__
-#define CLRUN_SINCE_20(call, otherwise) (static_cast<void>(sizeof((call), 0)), (otherwise))
-#else
-#define CLRUN_SINCE_20(call, otherwise) (call)
-#endif
-
+// A low target hides these. newer_calls.hpp says whether the loader has them.
 extern "C" {
 #ifndef CL_VERSION_2_0
 CL_API_ENTRY void* CL_API_CALL clSVMAlloc(cl_context, cl_bitfield, size_t, cl_uint);

@@ -7,21 +7,15 @@
 #include <thread>
 
 #include "environment.hpp"
+#include "path.hpp"
 
 #if defined(__APPLE__)
 #include <mach-o/dyld.h>
 #elif defined(__linux__)
 #include <sched.h>
-#elif defined(_WIN32)
-// Declared here because <windows.h> would bring its macros into the user's code.
-struct HINSTANCE__;  // NOLINT(bugprone-reserved-identifier)
-extern "C" __declspec(dllimport) unsigned long __stdcall GetModuleFileNameW(HINSTANCE__*, wchar_t*,
-                                                                            unsigned long);
 #endif
 
 namespace clrun::CLRUN_DETAIL {
-
-namespace fs = std::filesystem;
 
 #ifdef _WIN32
 constexpr char kPathListSeparator = ';';
@@ -48,7 +42,7 @@ CLRUN_COLD inline fs::path executableFolder() {
 // Empty if the user has none.
 CLRUN_COLD inline fs::path userCacheFolder() {
 #if defined(_WIN32)
-  return environment("LOCALAPPDATA");
+  return pathOf(environment("LOCALAPPDATA"));
 #else
   const std::string home = environment("HOME");
 #if defined(__APPLE__)
@@ -59,6 +53,19 @@ CLRUN_COLD inline fs::path userCacheFolder() {
   return home.empty() ? home : home + "/.cache";
 #endif
 #endif
+}
+
+// A DLL is unloaded under a lock that a thread needs in order to end, so one that has started a thread stays
+// loaded.
+template <class Work>
+std::thread startLastingThread(Work work) {
+#ifdef _WIN32
+  constexpr unsigned long kPinByAddress = 1 | 4;
+  static const wchar_t inThisModule = 0;
+  HINSTANCE__* module = nullptr;
+  GetModuleHandleExW(kPinByAddress, &inThisModule, &module);
+#endif
+  return std::thread(std::move(work));
 }
 
 // The cores that this thread may run on, which taskset, MPI binding or a container may have narrowed.

@@ -23,14 +23,18 @@ struct ContextState {
     device.checkNotForked();
     cl_int status = CL_SUCCESS;
     cl::CommandQueue queue(createQueue12(handle(), device.id, properties, &status));
-    checkStatus(status, {"create a queue on ", device.name});
+    if (properties == 0 || status != CL_INVALID_QUEUE_PROPERTIES)
+      checkStatus(status, {"create a queue on ", device.name});
     return queue;
   }
+
+  // Null if the device has no clock.
+  cl::CommandQueue createTimedQueue() const { return createQueue(CL_QUEUE_PROFILING_ENABLE); }
 
   const DeviceInfo device;
   const cl::Context handle;
   const std::string selectionLog;
-  Recorder recorder{device.name};
+  Recorder recorder{device.name, device.quirks.nanosPerTick};
   std::atomic<bool> debug{environmentSwitch("CLRUN_DEBUG", false)};
   DebugNotes notes;
   Counter buffersMade{0};

@@ -7,6 +7,7 @@
 #include "../../device_query.hpp"
 #include "../core/fork.hpp"
 #include "../core/info.hpp"
+#include "../core/newer_calls.hpp"
 #include "quirks.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -106,14 +107,15 @@ CLRUN_COLD inline DeviceInfo readDeviceInfo(cl_device_id id) {
   device.profile = text(CL_DEVICE_PROFILE);
   device.extensions = cat({" ", text(CL_DEVICE_EXTENSIONS), " "});
   device.versionText = text(CL_DEVICE_VERSION);
-  device.quirks = quirksOf(device.platformName, device.versionText, device.driver, device.extensions,
-                           device.type == DeviceType::Cpu);
+  device.quirks = quirksOf(device.platformName, device.name, device.versionText, device.driver,
+                           device.extensions, device.type == DeviceType::Cpu);
   device.version = Version::parse(device.versionText);
   readLanguages(device);
   readLimits(device);
-  if (device.version.atLeast(2, 0))
+  if (device.version.atLeast(2, 0) && newerCalls().svmAlloc != nullptr)
     device.svm = info<cl_bitfield>(clGetDeviceInfo, id, kDeviceSvmCapabilities);
-  if (device.version.atLeast(2, 1)) device.spirv = contains(text(kDeviceIlVersion), "SPIR-V");
+  if (device.version.atLeast(2, 1) && newerCalls().createWithIl != nullptr)
+    device.spirv = contains(text(kDeviceIlVersion), "SPIR-V");
   return device;
 }
 

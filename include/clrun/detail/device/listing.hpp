@@ -47,7 +47,9 @@ CLRUN_COLD inline std::vector<ListedDevice> listDevices(std::string& log) {
       name = infoText(clGetPlatformInfo, platforms[p], CL_PLATFORM_NAME);
       const std::vector<cl_device_id> ids = deviceIds(platforms[p]);
       for (std::size_t d = 0; d < ids.size(); ++d) listed.push_back({readDeviceInfo(ids[d]), p, d});
-      if (ids.empty()) append(log, {"passed over platform ", p, " (", name, "): it has no devices\n"});
+      if (ids.empty())
+        append(log, {"passed over platform ", p, " (", name, "): it has no devices",
+                     adviceWithoutDevices(name), "\n"});
     } catch (const Error& error) {
       append(log, {"passed over platform ", p, " (", name, "): ", error.what(), "\n"});
     }

@@ -27,10 +27,14 @@ struct Tracking {
 class OrderedQueue {
  public:
   CLRUN_COLD OrderedQueue(ContextState& context, const cl::CommandQueue& adopted)
-      : context_(context),
-        adopted_(adopted() != nullptr),
-        plain_(adopted_ ? adopted : context.createQueue()) {
-    if (!adopted_) return;
+      : context_(context), adopted_(adopted() != nullptr), plain_(adopted) {
+    if (!adopted_) {
+      if (context.device.quirks.slowWaitsAcrossQueues) plain_ = context.createTimedQueue();
+      profiles_ = plain_() != nullptr;
+      if (!profiles_) plain_ = context.createQueue();
+      current_ = plain_();
+      return;
+    }
     const auto properties =
         info<cl_command_queue_properties>(clGetCommandQueueInfo, plain_(), CL_QUEUE_PROPERTIES);
     if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
@@ -53,7 +57,7 @@ class OrderedQueue {
   std::size_t number() const { return number_; }
 
   // An application's queue is timed only as far as the application asked.
-  bool canTime() const { return profiles_ || !adopted_; }
+  bool canTime() { return profiles_ || (!adopted_ && hasTimedQueue()); }
 
   // Whether finish() would wait for nobody else's later work.
   bool isCallersAlone() {
@@ -80,7 +84,8 @@ class OrderedQueue {
     context_.device.checkNotForked();
     submitted_.fetch_add(1, std::memory_order_relaxed);
     const bool watched = tracking.tally != nullptr && context_.recorder.timing();
-    if (watched || (tracking.timed && canTime())) return submitTimed(enqueue, tracking, watched);
+    if (watched ? profiles_ || hasTimedQueue() : tracking.timed && canTime())
+      return submitTimed(enqueue, tracking, watched);
     cl_event made = nullptr;
     const std::lock_guard lock(order_);
     noteUser();
@@ -210,6 +215,13 @@ class OrderedQueue {
     resting_.idle = marker();
   }
 
+  bool hasTimedQueue() {
+    const std::lock_guard lock(order_);
+    if (timed_() == nullptr && !lacksClock_) timed_ = context_.createTimedQueue();
+    lacksClock_ = timed_() == nullptr;
+    return !lacksClock_;
+  }
+
   void noteUser() {
     isIdle_ = false;
     const std::thread::id last = std::exchange(user_, std::this_thread::get_id());
@@ -227,8 +239,8 @@ class OrderedQueue {
     if (watched) recorder.collect();
     const std::lock_guard lock(order_);
     noteUser();
-    if (!profiles_ && timed_() == nullptr) timed_ = context_.createQueue(CL_QUEUE_PROFILING_ENABLE);
-    use(profiles_ ? plain_ : timed_);
+
+    use(profiles_ || !hasTimedQueue() ? plain_ : timed_);
     cl::Event event;
     const std::uint64_t enqueued = watched ? hostNanos() : 0;
     const cl_int status = enqueue(current_, &event());
@@ -251,7 +263,7 @@ class OrderedQueue {
   } resting_;
   std::size_t milestonesPassed_ = 0;
   std::atomic<cl_command_queue> current_{plain_()};  // it comes after all that the others have
-  bool isExposed_ = adopted_, isShared_ = false, isStalled_ = false, isIdle_ = true;
+  bool isExposed_ = adopted_, isShared_ = false, isStalled_ = false, isIdle_ = true, lacksClock_ = false;
   std::list<cl::Event> holds_, milestones_;
   std::atomic<std::size_t> submitted_{0};  // since the last milestone
   std::thread::id user_;

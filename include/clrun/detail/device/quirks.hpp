@@ -18,9 +18,14 @@
 // - compilesAtExit (PoCL crashes): queues are drained before static objects are destroyed.
 // - samplerNotRetained (PoCL-Remote crashes): the context keeps the samplers that it hands out.
 // - failedUserEventAborts (PoCL 3.1): user events are made only to stage for a discrete GPU.
+// - privateArraysCountAsLocal (AMD): whether a kernel uses local memory is taken from its source.
+// - refusesHostPointer (Intel's GPUs, on some pages): an array that cannot be used in place is copied.
+// - refusesProfiling (Rusticl, on some devices): only duration(), tune() and profiles need times.
+// - oneKernelFails (Apple): a kernel that cannot be created leaves the rest of its program usable.
 // - contextDiesBeforeItsQueue (Intel): the library holds the context for as long as any of its objects.
 //
-// This one has no remedy:
+// These have no remedy:
+// - hidesSharedMemory (AMD's APUs, before December 2023): they are taken for discrete GPUs, and get copies.
 // - mapCountAlwaysZero (Oclgrind): a cl::Buffer that the application has mapped cannot be refused.
 
 #include <cstddef>
@@ -48,8 +53,11 @@ struct Quirks {
   bool abortsOnConcurrentKernels = false;
   // PoCL-Remote: it gives a kernel's reqd_work_group_size only in the text of its attributes.
   bool omitsRequiredBlock = false;
-  // Intel, and assumed of unknown drivers: CL_MEM_USE_HOST_PTR copies unless the memory is page-aligned.
-  bool copiesUnalignedHostMemory = true;
+  // CL_MEM_USE_HOST_PTR copies unless the address and the size are multiples of these: any on PoCL, 64 on
+  // Intel's GPUs, and pages, it is assumed, on the others.
+  std::size_t inPlaceAlignment = 4096, inPlaceGrain = 1;
+  // Mali and clvk: it always copies.
+  bool copiesHostPointers = false;
   // Intel: reading a buffer into its own host memory takes far longer than mapping it. On PoCL it is quicker.
   bool slowReadInPlace = false;
   // All but Intel's CPU runtime and Oclgrind: the driver hangs in a child that was forked after it started.
@@ -63,10 +71,32 @@ struct Quirks {
   bool slowEvents = false;
   // NVIDIA: a launch with an event keeps about 4 KiB of host memory until clFinish, even after it has ended.
   bool keepsRecordsUntilFinish = false;
+  // Rusticl, and assumed of all but NVIDIA's and PoCL: nothing starts until the queue is flushed.
+  bool waitsForFlush = true;
+  // AMD and Rusticl: one queue waits for another on a thread of the host's, so one timed queue serves for
+  // everything.
+  bool slowWaitsAcrossQueues = false;
+  // AMD: no dimension of a range may be longer.
+  std::size_t longestSide = ~std::size_t{0};
+  // clvk: a kernel's local memory is reported as that of its whole program.
+  bool sumsLocalMemory = false;
+  // clvk: a pointer cannot be null.
+  bool refusesNullBuffers = false;
+  // Apple's own GPUs: times are counted in ticks of 24 MHz.
+  double nanosPerTick = 1;
+  // Apple: clEnqueueFillBuffer has been reported to write wrong values.
+  bool unreliableFill = false;
 };
 
-CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_view deviceVersion,
-                                  std::string_view driverVersion, std::string_view extensions, bool isCpu) {
+inline const char* adviceWithoutDevices(std::string_view platformName) {
+  return contains(platformName, "rusticl")
+             ? "; name its driver in RUSTICL_ENABLE, such as radeonsi, iris or llvmpipe"
+             : "";
+}
+
+CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_view deviceName,
+                                  std::string_view deviceVersion, std::string_view driverVersion,
+                                  std::string_view extensions, bool isCpu) {
   const bool nvidia = contains(platformName, "NVIDIA");
   const bool pocl = contains(platformName, "Portable Computing Language");
   Quirks quirks;
@@ -81,10 +111,19 @@ CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_vie
   quirks.slowBinaries = pocl;
   quirks.prefixesBuiltinNames = pocl;
   quirks.compilesPerBlockSize = pocl;
-  quirks.copiesUnalignedHostMemory = !pocl;
+  if (pocl) quirks.inPlaceAlignment = 1;
   quirks.slowReadInPlace = contains(platformName, "Intel");
+  if (contains(platformName, "Intel") && !isCpu) quirks.inPlaceAlignment = quirks.inPlaceGrain = 64;
   quirks.reachesHostMemory = quirks.slowEvents = quirks.keepsRecordsUntilFinish =
       isOneOf("cl_nv_create_buffer", extensions);
+  const bool amd = contains(platformName, "AMD Accelerated"), clvk = contains(platformName, "clvk");
+  quirks.waitsForFlush = !nvidia && !startsWith(platformName, "Portable Computing Language");
+  quirks.slowWaitsAcrossQueues = amd || contains(platformName, "rusticl");
+  if (amd) quirks.longestSide = 0xFFFFFFFF;
+  quirks.copiesHostPointers = clvk || contains(platformName, "ARM Platform");
+  quirks.sumsLocalMemory = quirks.refusesNullBuffers = clvk;
+  quirks.unreliableFill = startsWith(platformName, "Apple");
+  if (startsWith(platformName, "Apple") && startsWith(deviceName, "Apple")) quirks.nanosPerTick = 125. / 3;
   return quirks;
 }
 

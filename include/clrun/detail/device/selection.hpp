@@ -6,6 +6,11 @@
 #include "../core/environment.hpp"
 #include "listing.hpp"
 
+#ifdef CLRUN_DYNAMIC_LOADER
+// In src/loader.cpp. Null if the loader could be opened.
+extern "C" const char* clrunLoaderProblem();
+#endif
+
 namespace clrun::CLRUN_DETAIL {
 
 // A device that has shown that it can make a context.
@@ -59,12 +64,13 @@ inline std::size_t tierOf(const DeviceInfo& device) {
   return device.discreteGpu() ? 0 : 1 + static_cast<std::size_t>(device.type);
 }
 
-// This process's position among those that MPI or Slurm started on the node.
+// This process's position among those that MPI or a job launcher started on the node.
 CLRUN_COLD inline std::size_t localRank(std::string& log) {
   std::size_t rank = 0;
   // Slurm's comes last: an mpirun inside a job inherits it with one value for all ranks.
-  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
-                           "PALS_LOCAL_RANKID", "SLURM_LOCALID"}) {
+  for (const char* name :
+       {"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID",
+        "FLUX_TASK_LOCAL_ID", "JSM_NAMESPACE_LOCAL_RANK", "SLURM_LOCALID"}) {
     if (!environmentNumber(name, rank)) continue;
     append(log, {"local rank ", rank, " (", name, "): ranks take the best devices in turn\n"});
     break;
@@ -77,6 +83,10 @@ CLRUN_COLD inline std::size_t localRank(std::string& log) {
                                                   const std::string& log) {
   std::string message =
       request.empty() ? "no usable OpenCL device" : "no usable OpenCL device matches " + request;
+#ifdef CLRUN_DYNAMIC_LOADER
+  if (const char* problem = clrunLoaderProblem())
+    fail<DeviceError>({message, ": ", problem}, CL_DEVICE_NOT_FOUND);
+#endif
   if (all.empty()) {
     message +=
         ". Install your GPU's OpenCL driver, or PoCL to run on the CPU (Debian and Ubuntu: sudo apt install "

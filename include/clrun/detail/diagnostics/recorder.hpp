@@ -36,7 +36,8 @@ struct Tally {
 // Counts a context's work always, and times it on request.
 class Recorder {
  public:
-  CLRUN_COLD explicit Recorder(const std::string& device) : trace_(Trace::instance()) {
+  CLRUN_COLD Recorder(const std::string& device, double nanosPerTick)
+      : nanosPerTick_(nanosPerTick), trace_(Trace::instance()) {
     if (trace_ != nullptr) traceId_ = trace_->addContext(device);
     setTiming(environmentSwitch("CLRUN_PROFILE", false));
   }
@@ -57,6 +58,10 @@ class Recorder {
     const std::lock_guard lock(mutex_);
     Tally*& tally = byBuild_[cat({build, name})];
     return *(tally = tally != nullptr ? tally : &kernels_.emplace_back(name, Trace::Track::Kernels, program));
+  }
+
+  std::uint64_t nanosOf(std::uint64_t ticks) const {
+    return static_cast<std::uint64_t>(static_cast<double>(ticks) * nanosPerTick_);
   }
 
   CLRUN_COLD void addBuild(const std::string& name, std::uint64_t start, bool cached) {
@@ -129,10 +134,11 @@ class Recorder {
     waitFor(command.event);  // throws if it failed
     const std::uint64_t delay = elapsed(timeOf(command.event, CL_PROFILING_COMMAND_QUEUED),
                                         timeOf(command.event, CL_PROFILING_COMMAND_START));
-    addTime(*command.tally, command.queue, command.enqueued + delay,
-            nanosBetween(command.event, command.event), command.bytes);
+    addTime(*command.tally, command.queue, command.enqueued + nanosOf(delay),
+            nanosOf(ticksBetween(command.event, command.event)), command.bytes);
   }
 
+  const double nanosPerTick_;
   Trace* trace_;
   std::size_t traceId_ = 0;
   std::atomic<bool> timing_{false}, everTimed_{false};

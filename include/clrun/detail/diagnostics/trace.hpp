@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <cstdio>
+#include <fstream>
 #include <map>
 #include <mutex>
 #include <string>
@@ -9,6 +9,7 @@
 #include "../core/clock.hpp"
 #include "../core/environment.hpp"
 #include "../core/fork.hpp"
+#include "../core/path.hpp"
 #include "../core/status.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -57,21 +58,20 @@ class Trace {
  private:
   static constexpr const char* kTracks[] = {"build", "kernel", "to device", "to host"};
 
-  CLRUN_COLD explicit Trace(const std::string& path) : file_(std::fopen(path.c_str(), "wb")) {
-    if (file_ == nullptr)
-      fail<Error>({"cannot write CLRUN_TRACE=", path, "; name a file in a writable folder"});
-    std::fputs("{\"traceEvents\":[", file_);
+  CLRUN_COLD explicit Trace(const std::string& path) : file_(pathOf(path), std::ios::binary) {
+    if (!file_) fail<Error>({"cannot write CLRUN_TRACE=", path, "; name a file in a writable folder"});
+    file_ << "{\"traceEvents\":[";
   }
 
   CLRUN_COLD void write(Message event) {
-    std::fputs(cat({separator_, cat(event), "\n]}"}).c_str(), file_);
-    std::fseek(file_, -3, SEEK_CUR);  // flushes, and lets the next event replace the closing brackets
+    file_ << separator_ << cat(event) << "\n]}" << std::flush;
+    file_.seekp(-3, std::ios::cur);  // lets the next event replace the closing brackets
     separator_ = ",\n";
   }
 
   const int depth_ = forkDepth();
   std::mutex mutex_;  // guards all below
-  std::FILE* file_;
+  std::ofstream file_;
   const char* separator_ = "\n";
   std::size_t contexts_ = 0;
   std::map<std::array<std::uint64_t, 2>, std::uint64_t> ends_;  // of each track's last event

@@ -79,7 +79,10 @@ class LaunchPlan {
 
   template <class Failure = ArgumentError>
   [[noreturn]] CLRUN_COLD void refuse(Message why, cl_int status = CL_INVALID_ARG_VALUE) const {
-    fail<Failure>({kernel.signature.str(), ": ", cat(why)}, status);
+    constexpr std::size_t kLongest = 300;  // past which the cause would be lost behind the signature
+    const std::string signature = kernel.signature.str();
+    fail<Failure>(
+        {signature.size() <= kLongest ? signature : kernel.signature.name + "(...)", ": ", cat(why)}, status);
   }
 
   [[noreturn]] CLRUN_COLD void refuse(std::size_t index, Message why,

@@ -79,11 +79,28 @@ inline void checkLocalMemory(const LaunchPlan& plan) {
       CL_OUT_OF_RESOURCES);
 }
 
+// For a driver that has no null pointers. A kernel that never looks cannot tell the difference.
+CLRUN_COLD inline void replaceNullPointers(LaunchPlan& plan) {
+  for (std::size_t i = 0; i < plan.args.size; ++i) {
+    Binding& binding = plan[i];
+    const bool isPointer = plan.args[i].kind == ArgKind::Null || binding.isArray;
+    if (!isPointer || binding.memory != nullptr || binding.onHost || binding.isSvm) continue;
+    if (plan.kernel.may(kTestsPointers) || !plan.kernel.facts.isFollowed) {
+      plan.refuse(i,
+                  {"is null or empty, but ", plan.queue.device.name,
+                   " has no null pointers, and the kernel may test for one; pass an array and a flag"},
+                  CL_INVALID_MEM_OBJECT);
+    }
+    binding.passMemory(plan.queue.pools->pool.placeholder());
+  }
+}
+
 inline void checkArguments(LaunchPlan& plan) {
   checkCount(plan);
   for (std::size_t i = 0; i < plan.args.size; ++i) bindArgument(plan, i);
   checkLocalMemory(plan);
   if (plan.hasHostMemory) mergeAliases(plan);
+  if (plan.queue.device.quirks.refusesNullBuffers) replaceNullPointers(plan);
 }
 
 }  // namespace clrun::CLRUN_DETAIL

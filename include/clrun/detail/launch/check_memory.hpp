@@ -28,7 +28,8 @@ inline void bindElements(LaunchPlan& plan, std::size_t index, const Element& giv
       const char* hint = layout ? "; match the device's layout with the cl_ types and alignas"
                          : type.isVector3 && given.base == type.element.base
                              ? "; its elements are padded to four lanes, as cl_float3 is"
-                         : given.base == Scalar::Struct || type.element.base == Scalar::Struct
+                         : given.base == Scalar::Struct || type.element.base == Scalar::Struct ||
+                                 (isInteger(given.base) && isInteger(type.element.base))
                              ? "; if the layouts agree, wrap it in unchecked()"
                              : "";
       plan.refuse(index, {"needs an array of ", wordsFor(parameter), ", got ", wordsFor(arg), hint});

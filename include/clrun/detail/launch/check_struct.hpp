@@ -2,43 +2,10 @@
 
 // Compares a host struct with the kernel's type, member by member.
 
+#include "../buffer/host_members.hpp"
 #include "words.hpp"
 
 namespace clrun::CLRUN_DETAIL {
-
-// Empty if they cannot be listed. A union or a class is a member of type Struct, counted in bytes.
-CLRUN_COLD inline std::vector<Member> hostMembers(const Element& element) {
-  if (element.build == nullptr) return {};
-  constexpr std::size_t kAlignment = 4096;
-  std::string storage(element.size + kAlignment, '\0');
-  char* const start = &storage[kAlignment - reinterpret_cast<std::uintptr_t>(storage.data()) % kAlignment];
-  MemberList list;
-  // Called blindly, or the compiler could drop the zeros that the padding must keep.
-  const volatile auto build = element.build;
-  build(start, list);
-  std::vector<Member> members;
-  for (std::size_t at = 0, free = 0; at < element.size; ++at) {
-    if (start[at] == 0) continue;
-    // Bit-fields share bytes, and default values fill more of them.
-    if (at < free || start[at] != 1 || members.size() == list.count) return {};
-    const Element& member = list.members[members.size()];
-    members.push_back(
-        {{}, member.base, member.size / std::max<std::size_t>(sizeOf(member.base), 1), at, true});
-    free = at + member.size;
-  }
-  return members.size() == list.count ? members : std::vector<Member>();
-}
-
-inline std::size_t bytesIn(const Member& member) {
-  return member.count * std::max<std::size_t>(sizeOf(member.base), 1);
-}
-
-// As an array of its one scalar type, if it has only one and no padding. Otherwise as it is.
-CLRUN_COLD inline Element asScalars(const Element& element, const std::vector<Member>& members) {
-  std::size_t bytes = 0;
-  for (const Member& member : members) bytes += member.base == members[0].base ? bytesIn(member) : 0;
-  return bytes == element.size && bytes != 0 ? Element{members[0].base, false, bytes} : element;
-}
 
 // How many of the bytes from `first` up to `end` hold an integer.
 CLRUN_COLD inline std::size_t integerBytes(const std::vector<Member>& members, std::size_t first,

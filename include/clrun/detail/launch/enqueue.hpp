@@ -55,8 +55,7 @@ inline void setArguments(const LaunchPlan& plan, KernelState& target) {
     if (i < bound.size() && std::exchange(bound[i], binding.serial) == binding.serial && binding.serial != 0)
       continue;
     const cl_int status = binding.isSvm
-                              ? CLRUN_SINCE_20(clSetKernelArgSVMPointer(kernel, first + i, binding.value()),
-                                               CL_INVALID_OPERATION)
+                              ? newerCalls().setSvmArgument(kernel, first + i, binding.value())
                               : clSetKernelArg(kernel, first + i, binding.valueBytes, binding.value());
     if (status == CL_SUCCESS) continue;
     if (i < bound.size()) bound[i] = 0;
@@ -111,8 +110,8 @@ inline void enqueueKernel(const LaunchPlan& plan, const RangeData& range, Kernel
     if (status != CL_SUCCESS) failLaunch(plan, status);
   }
   if (counts) kernel.tally.add(range.offset == plan.range.offset ? bytes : 0);
+  if (isTrial || plan.queue.device.quirks.waitsForFlush) plan.queue.commands.flush();
   if (!isTrial) return;
-  plan.queue.commands.flush();
   kernel.tuner->report({plan.trial, events.first, events.last});
 }
 

@@ -84,6 +84,12 @@ inline void settleGrid(LaunchPlan& plan, const RangeRequest& request) {
                               CL_INVALID_GLOBAL_WORK_SIZE);
     }
     if (range.roundUp) range.size[d] = roundUp(range.size[d], range.block[d]);
+    if (range.size[d] > plan.queue.device.quirks.longestSide) {
+      plan.refuse<RangeError>(
+          {plan.rangeInWords(), " is over the limit of ", plan.queue.device.quirks.longestSide,
+           " work-items a side on ", plan.queue.device.name, "; use two dimensions, or clrun::split()"},
+          CL_INVALID_GLOBAL_WORK_SIZE);
+    }
     items *= range.size[d];
   }
   range.inGroups = false;

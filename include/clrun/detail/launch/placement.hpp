@@ -14,7 +14,9 @@ inline bool canUseInPlace(const LaunchPlan& plan, std::size_t index) {
 
   const ArgData& arg = plan.args[index];
   if (arg.layout != nullptr) return false;
-  std::size_t alignment = device.unified && device.quirks.copiesUnalignedHostMemory ? kPageSize : 1;
+  if (device.unified && (device.quirks.copiesHostPointers || arg.bytes % device.quirks.inPlaceGrain != 0))
+    return false;
+  std::size_t alignment = device.unified ? device.quirks.inPlaceAlignment : 1;
   for (std::size_t i = 0; i < plan.args.size; ++i) {
     const ArgData& other = plan.args[i];
     if (!plan[i].onHost || other.layout != nullptr || !overlap(arg.data, arg.bytes, other.data, other.bytes))
@@ -79,15 +81,18 @@ inline Traffic placeArrays(LaunchPlan& plan, TransferBatch& transfers, Guards* g
     Copy copy{
         nullptr, 0, static_cast<char*>(plan.args[i].data), binding.arrayBytes, nullptr, plan.args[i].layout};
     const bool mayUseInPlace = guards == nullptr && transfers.waits() && canUseInPlace(plan, i);
-    const bool inPlace = mayUseInPlace && plan.queue.device.unified;
+    if (mayUseInPlace && plan.queue.device.unified)
+      copy.buffer = transfers.useInPlace(copy.host, copy.bytes, binding.download);
+    const bool inPlace = copy.buffer != nullptr;
     if (guards != nullptr) {
       guards->placeHostArray(i, copy);
     } else if (cl_mem across = isCheapAcrossBus(plan, i) ? transfers.reach(copy, mayUseInPlace) : nullptr) {
       binding.passMemory(across);
     } else {
-      const bool packs = copy.layout != nullptr && plan.queue.device.unified;
-      copy.buffer = inPlace ? transfers.useInPlace(copy.host, copy.bytes, binding.download)
-                    : packs ? transfers.borrowToPack(copy, sizeLimit(plan, i))
+      const bool packs =
+          copy.layout != nullptr && plan.queue.device.unified && !plan.queue.device.quirks.copiesHostPointers;
+      if (!inPlace)
+        copy.buffer = packs ? transfers.borrowToPack(copy, sizeLimit(plan, i))
                             : transfers.borrow(copy.bytes, sizeLimit(plan, i));
       binding.passMemory(copy.buffer);
     }

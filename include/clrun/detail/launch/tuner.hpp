@@ -112,7 +112,7 @@ class Tuner {
     while (!running_.empty() && hasEnded(running_.front().last)) {
       const Trial trial = std::move(running_.front());
       running_.pop_front();
-      trial.candidate->nanos = std::min(trial.candidate->nanos, nanosBetween(trial.first, trial.last));
+      trial.candidate->nanos = std::min(trial.candidate->nanos, ticksBetween(trial.first, trial.last));
       ++trial.candidate->results;
     }
   }

@@ -116,6 +116,13 @@ class BufferPool {
     while (idleBytes_ > maxIdleBytes_ || idle_.size() > kMaxIdle) dropOldest();
   }
 
+  // A buffer that nothing is meant to touch.
+  CLRUN_COLD cl_mem placeholder() {
+    const std::lock_guard lock(placeholderMutex_);
+    if (placeholder_() == nullptr) placeholder_ = create(256);
+    return placeholder_();
+  }
+
   CLRUN_COLD void clear() {
     const std::lock_guard lock(mutex_);
     while (!idle_.empty()) dropOldest();
@@ -137,6 +144,8 @@ class BufferPool {
   std::vector<PooledBuffer> idle_;  // oldest first
   std::size_t idleBytes_ = 0;
   Counter ownedBytes_{0};
+  std::mutex placeholderMutex_;  // guards `placeholder_`
+  cl::Buffer placeholder_;
 };
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -50,12 +50,12 @@ class HostMemory {
     context_.device.checkNotForked();
     checkAllocation(context_.device, bytes);
     cl_command_queue queue = sideQueue();
-    const bool fine = (context_.device.svm & kSvmFineGrain) != 0;
+    // A discrete card would reach fine-grained memory across the bus.
+    const bool fine = (context_.device.svm & kSvmFineGrain) != 0 && !context_.device.discreteGpu();
     void* data = nullptr;
     cl_int status = pool_.withRoom([&] {
-      data = CLRUN_SINCE_20(
-          clSVMAlloc(context_.handle(), CL_MEM_READ_WRITE | (fine ? kMemSvmFineGrain : 0), bytes, 0),
-          nullptr);
+      data = newerCalls().svmAlloc(context_.handle(), CL_MEM_READ_WRITE | (fine ? kMemSvmFineGrain : 0),
+                                   bytes, 0);
       return data != nullptr ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE;
     });
     const HostAllocation block{data, bytes, fine ? HostKind::FineSvm : HostKind::CoarseSvm};
@@ -97,13 +97,11 @@ class HostMemory {
 
   static cl_int mapSvm(cl_command_queue queue, const HostAllocation& block, cl_bool blocking,
                        cl_event* event) {
-    return CLRUN_SINCE_20(
-        clEnqueueSVMMap(queue, blocking, kReadWrite, block.data, block.bytes, 0, nullptr, event),
-        CL_INVALID_OPERATION);
+    return newerCalls().svmMap(queue, blocking, kReadWrite, block.data, block.bytes, 0, nullptr, event);
   }
 
   static cl_int unmapSvm(cl_command_queue queue, const HostAllocation& block, cl_event* event) {
-    return CLRUN_SINCE_20(clEnqueueSVMUnmap(queue, block.data, 0, nullptr, event), CL_INVALID_OPERATION);
+    return newerCalls().svmUnmap(queue, block.data, 0, nullptr, event);
   }
 
   static constexpr cl_map_flags kReadWrite = CL_MAP_READ | CL_MAP_WRITE;
@@ -139,7 +137,7 @@ class HostMemory {
     return sideQueue_();
   }
 
-  void freeSvm(void* data) const { CLRUN_SINCE_20(clSVMFree(context_.handle(), data), void()); }
+  void freeSvm(void* data) const { newerCalls().svmFree(context_.handle(), data); }
 
   void* remember(Allocation allocation) {
     const std::lock_guard lock(mutex_);

@@ -52,8 +52,7 @@ CLRUN_COLD inline Compiled compileBinary(const ContextState& context, const std:
 CLRUN_COLD inline Compiled compileSpirV(const ContextState& context, const std::string& module,
                                         const std::string& flags) {
   cl_int status = CL_INVALID_OPERATION;
-  cl_program created =
-      CLRUN_SINCE_20(clCreateProgramWithIL(context.handle(), module.data(), module.size(), &status), nullptr);
+  cl_program created = newerCalls().createWithIl(context.handle(), module.data(), module.size(), &status);
   return build(context, created, status, flags);
 }
 
@@ -92,6 +91,16 @@ CLRUN_COLD inline std::string binaryOf(const cl::Program& program, cl_device_id 
     if (devices[i] == device) return binaries[i];
   }
   return {};
+}
+
+// Empty if the driver does not say.
+CLRUN_COLD inline std::vector<std::string> builtKernelNames(const cl::Program& program) {
+  try {
+    return splitAt(infoText(clGetProgramInfo, program(), CL_PROGRAM_KERNEL_NAMES), ';');
+  } catch (const DeviceError& error) {
+    if (isOutOfMemory(error.status())) throw;
+    return {};
+  }
 }
 
 CLRUN_COLD inline cl::Kernel createKernel(const cl::Program& program, const std::string& name) {

@@ -27,7 +27,7 @@ inline std::string hexOf(std::uint64_t value) {
 
 CLRUN_COLD inline fs::path cacheFolder() {
   const std::string chosen = environment("CLRUN_CACHE_DIR");
-  if (!chosen.empty()) return chosen;
+  if (!chosen.empty()) return pathOf(chosen);
   const fs::path user = userCacheFolder();
   return user.empty() ? user : user / "clrun";
 }
@@ -68,7 +68,7 @@ class CacheSlot {
 
   CLRUN_COLD bool load(std::string& value) const {
     if (!enabled()) return false;
-    const fs::path file = pathOf(name_);
+    const fs::path file = fileOf(name_);
     std::error_code error;
     const std::uintmax_t bytes = fs::file_size(file, error);
     std::string contents;
@@ -93,12 +93,12 @@ class CacheSlot {
     std::error_code error;
     fs::create_directories(folder_, error);
     const fs::path draft =
-        pathOf(cat({name_, "-", hostNanos(), "-", reinterpret_cast<std::uintptr_t>(&error)}));
+        fileOf(cat({name_, "-", hostNanos(), "-", reinterpret_cast<std::uintptr_t>(&error)}));
     const std::string body = cat({header_, value});
     std::ofstream file(draft, std::ios::binary);
     file << hexOf(checksum(body)) << body;
     file.close();
-    if (!file.fail()) fs::rename(draft, pathOf(name_), error);
+    if (!file.fail()) fs::rename(draft, fileOf(name_), error);
     const bool stored = !file.fail() && !error;
     fs::remove(draft, error);
     trimCache(folder_, maxBytes_);
@@ -106,7 +106,7 @@ class CacheSlot {
   }
 
  private:
-  fs::path pathOf(const std::string& name) const { return folder_ / cat({name, kCacheSuffix}); }
+  fs::path fileOf(const std::string& name) const { return folder_ / cat({name, kCacheSuffix}); }
 
   std::string header_, name_;
   fs::path folder_;

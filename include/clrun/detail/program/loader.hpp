@@ -86,7 +86,7 @@ class ProgramLoader {
         cat({"program ", kCacheFormat, "\n", device_.platformName, "\n", device_.platformVersion, "\n",
              device_.name, "\n", device_.versionText, "\n", device_.driver, "\n", flags_, "\n"});
     for (const Define& define : settings_.defines) append(key, {define.name, " ", define.value, "\n"});
-    for (const fs::path& folder : settings_.includeDirs) append(key, {cString(folder.string()), "\n"});
+    for (const fs::path& folder : settings_.includeDirs) append(key, {cString(utf8Of(folder)), "\n"});
     for (std::size_t i = 0; i < text_->files.roots(); ++i) {
       const IncludeFinder::File& root = text_->files.root(i);
       append(key, {"\n", cString(root.place.name()), root.isFromMemory, " ", root.contents.size(), "\n",
@@ -123,7 +123,9 @@ class ProgramLoader {
   CLRUN_COLD bool useBinary() {
     if (entry_.binary.empty()) return false;
     try {
-      const Compiled compiled = compileBinary(*context_, entry_.binary, flags_);
+      // The specification asks for the options that made it.
+      const Compiled compiled = compileBinary(
+          *context_, entry_.binary, device_.quirks.argInfoBreaksEmptyKernels ? flags_ : flags_ + kArgInfo);
       program_ = compiled.program;
       return compiled.ok();
     } catch (const Error&) {

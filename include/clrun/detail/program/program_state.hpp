@@ -54,7 +54,8 @@ struct KernelState {
     safeBlock = device.quirks.stacksPrivateMemory && privateBytes != 0
                     ? std::clamp<std::size_t>(kStackBytes / privateBytes, 1, maxBlock)
                     : maxBlock;
-    if (!facts.isFollowed && may(kSeesGroups) && declaresLocal) facts.uses |= kLocalMemory;
+    if (may(kHiddenLocalMemory) && may(kSeesGroups) && declaresLocal) facts.uses |= kLocalMemory;
+    if (device.quirks.sumsLocalMemory) localBytes = 0;
     for (const Parameter& parameter : signature) {
       if (parameter.addressSpace == AddressSpace::Local) facts.uses |= kSeesGroups | kLocalMemory;
     }
@@ -110,6 +111,12 @@ struct ProgramState {
   KernelState& find(std::string_view wanted) {
     for (KernelState& kernel : kernels) {
       if (kernel.signature.name == wanted) return kernel;
+    }
+    if (const std::vector<std::string> built = builtKernelNames(handle);
+        std::count(built.begin(), built.end(), wanted) != 0 && !startsWith(wanted, "_cl_")) {
+      fail<BuildError>({context->device.name, " built ", name, " but cannot create its kernel '", wanted,
+                        "'; it may need more local or private memory than the device has"},
+                       CL_INVALID_KERNEL);
     }
     fail<ArgumentError>({name, " has no kernel '", wanted, "'; it has ",
                          kernels.empty() ? "none" : join(kernelNames(), ", ")},

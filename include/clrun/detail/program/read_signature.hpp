@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "../../signature.hpp"
-#include "../device/device_info.hpp"
 #include "../source/kernel_type.hpp"
+#include "compiler.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -76,12 +76,22 @@ CLRUN_COLD inline std::vector<Signature> readSignatures(const cl::Program& progr
                                                         const DeviceInfo& device) {
   std::vector<Signature> signatures;
   cl_uint count = 0;
-  checkStatus(clCreateKernelsInProgram(program(), 0, nullptr, &count), "list a program's kernels");
-  if (count == 0) return signatures;
+  cl_int status = clCreateKernelsInProgram(program(), 0, nullptr, &count);
   std::vector<cl_kernel> handles(count);
-  checkStatus(clCreateKernelsInProgram(program(), count, handles.data(), nullptr),
-              "list a program's kernels");
-  const std::vector<cl::Kernel> owned(handles.begin(), handles.end());
+  if (status == CL_SUCCESS && count != 0)
+    status = clCreateKernelsInProgram(program(), count, handles.data(), nullptr);
+  std::vector<cl::Kernel> owned;
+  if (status == CL_INVALID_KERNEL) {  // for one kernel, perhaps
+    for (const std::string& name : builtKernelNames(program)) {
+      cl::Kernel kernel(clCreateKernel(program(), name.c_str(), &status));
+      if (status == CL_INVALID_KERNEL) continue;
+      checkStatus(status, {"create kernel ", name});
+      owned.push_back(std::move(kernel));
+    }
+  } else {
+    checkStatus(status, "list a program's kernels");
+    owned = std::vector<cl::Kernel>(handles.begin(), handles.end());
+  }
   for (const cl::Kernel& kernel : owned) signatures.push_back(readSignature(kernel(), device));
   return signatures;
 }

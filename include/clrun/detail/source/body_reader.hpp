@@ -102,10 +102,12 @@ class BodyReader {
   }
 
   CLRUN_COLD TermId truth(const Value& value, const Node& node) {
+    if (node.type->isAddress()) uses |= kTestsPointers;
     return node.type->isAddress() ? terms.unknown() : terms.truth(value.term);
   }
 
   CLRUN_COLD void escape(const Value& value, const Node& node, const char* how) {
+    if ((value.origins & ~kOtherMemory) != 0) uses |= kTestsPointers;
     log.add({&node, value.origins, value.term, 0, 0, true, false, reached_, Terms::kFalse, how});
   }
 
@@ -247,6 +249,7 @@ class BodyReader {
       const std::size_t stride = sizeOf(*node.type->target);
       return node.a->type->isAddress() ? moved(a, b, *node.b, stride, node.op) : moved(b, a, *node.a, stride);
     }
+    if (node.a->type->isAddress() || node.b->type->isAddress()) uses |= kTestsPointers;
     if (node.op == Op::Subtract && (a.origins != b.origins || (a.origins & (a.origins - 1)) != 0))
       escape({a.term, a.origins | b.origins}, node, "is subtracted from another");
     const Scalar type = node.operandType;

@@ -8,6 +8,11 @@
 
 #include "../core/config.hpp"
 
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#include <mach-o/getsect.h>
+#endif
+
 namespace clrun::CLRUN_DETAIL {
 
 struct EmbeddedFile {
@@ -44,6 +49,17 @@ class CLRUN_SHARED EmbeddedBundle {
 
   template <class Visit>
   static void forEach(const Visit& visit) {
+#ifdef __APPLE__
+    // Nothing orders the globals of two objects there, so each bundle also lists the function that makes it.
+    for (std::uint32_t image = 0; image < _dyld_image_count(); ++image) {
+      const auto* header = reinterpret_cast<const mach_header_64*>(_dyld_get_image_header(image));
+      unsigned long bytes = 0;
+      void* section =
+          header != nullptr ? getsectiondata(header, "__DATA", "__clrun_bundles", &bytes) : nullptr;
+      for (std::size_t i = 0; section != nullptr && i < bytes / sizeof(void*); ++i)
+        static_cast<void (**)()>(section)[i]();
+    }
+#endif
     const std::lock_guard lock(mutex());
     for (const EmbeddedBundle* bundle = first(); bundle != nullptr; bundle = bundle->next_) visit(*bundle);
   }

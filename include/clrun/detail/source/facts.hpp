@@ -22,7 +22,9 @@ constexpr Uses kKnowsItem = 64;      // calls a work-item function
 constexpr Uses kOtherEffects = 128;  // prints, or keeps something in a variable of the program
 constexpr Uses kStridesInX = 256;    // multiplies its first id in an index, as a transpose does; only a hint
 constexpr Uses kLoops = 512;         // only a hint too
-constexpr Uses kUnreadable = kSeesGroups | kSeesWholeRange | kKnowsItem | kOtherEffects;
+constexpr Uses kHiddenLocalMemory = 1024;  // the source does not show whether it has any
+constexpr Uses kTestsPointers = 2048;      // could tell a null pointer from another, if it is followed
+constexpr Uses kUnreadable = kHiddenLocalMemory | kSeesGroups | kSeesWholeRange | kKnowsItem | kOtherEffects;
 
 // What a value is computed from.
 using Sources = std::uint64_t;

@@ -76,7 +76,7 @@ class IncludeFinder {
   }
 
   CLRUN_COLD Places placesFor(const File& from, const Lookup& lookup) const {
-    const fs::path name = lookup.header.substr(1);
+    const fs::path name = pathOf(lookup.header.substr(1));
     const EmbeddedBundle* bundle = from.place.bundle;
     Places places;
     if (lookup.header[0] == '"' || name.is_absolute()) {
@@ -85,7 +85,7 @@ class IncludeFinder {
     }
     if (bundle != nullptr) {
       for (const std::string& folder : splitAt(bundle->includeDirs(), '\n'))
-        places.push_back({folder / name, bundle});
+        places.push_back({pathOf(folder) / name, bundle});
     }
     for (const fs::path& folder : folders_) places.push_back({folder / name});
     if (lookup.header.substr(1) == kTypesHeader) return {{name, nullptr, {}, true}};
@@ -107,6 +107,14 @@ class IncludeFinder {
       if (file.identity == identity) return file;
     }
     lookup.contents = place.read();
+    // Some file systems take a name in any letter case.
+    for (const File& file : files_) {
+      std::error_code ignored;
+      if (file.contents == lookup.contents && !file.isFromMemory && place.bundle == nullptr &&
+          file.place.bundle == nullptr && identity.size() == file.identity.size() &&
+          fs::equivalent(place.path, file.place.path, ignored))
+        return file;
+    }
     files_.push_back({place, files_.size(), identity, lookup.contents});
     return files_.back();
   }

@@ -90,8 +90,14 @@ class Outline {
     for (std::size_t i = 0; i < parts.size(); ++i) {
       if (parts[i].isEverywhere || !isFound) visit(i);
     }
-    // The driver says which kernels have local memory of their own.
-    const Uses shared = drain(pending, visitName) & ~kLocalMemory;
+    // Where it may be another kernel's, or come through a typedef, only the driver can say who has local
+    // memory.
+    Uses shared = drain(pending, visitName);
+    for (const Part& part : parts) {
+      const auto isLocal = [](const Token& token) { return token.isIn(" local __local "); };
+      if (part.body == part.end && std::any_of(part.first, part.end, isLocal)) shared |= kLocalMemory;
+    }
+    if ((shared & kLocalMemory) != 0) shared ^= kLocalMemory, shared |= kHiddenLocalMemory;
     visitName(kernel);
     return everywhere_ | shared | drain(pending, visitName) | kKnowsItem | kOtherEffects;
   }

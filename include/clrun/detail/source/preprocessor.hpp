@@ -115,7 +115,7 @@ class Preprocessor {
   }
 
   CLRUN_COLD void error(const Cursor& cursor, Message message) {
-    if (!std::exchange(failed_, true)) write(cursor, cat({"#error ", cString(cat(message)), "\n"}));
+    if (!std::exchange(failed_, true)) write(cursor, out_.source.errorLine(cat(message)));
   }
 
   CLRUN_COLD void code(const Cursor& cursor, const LogicalLine& line) {

@@ -33,7 +33,13 @@ class Source {
     origins_.push_back({lines_ + 1, line, file});
   }
 
-  // Rewrites the positions of a compiler that ignores #line.
+  // Compilers print the escapes of an #error as they stand, so the log gets the message back.
+  CLRUN_COLD std::string errorLine(std::string message) {
+    error_ = std::move(message);
+    return cat({"#error ", cString(error_), "\n"});
+  }
+
+  // Also rewrites the positions of a compiler that ignores #line.
   CLRUN_COLD std::string inUserTerms(std::string_view log, std::string_view prefix) const {
     std::string out;
     for (auto at = log.find(prefix); at != std::string_view::npos; at = log.find(prefix)) {
@@ -42,7 +48,12 @@ class Source {
       std::size_t line = 0;
       out += takeNumber(log, line) ? positionOf(line) : std::string(prefix);
     }
-    return out.append(log);
+    out += log;
+    const std::string escaped = cString(error_);
+    for (auto at = out.find(escaped); !error_.empty() && at != std::string::npos;
+         at = out.find(escaped, at + error_.size()))
+      out.replace(at, escaped.size(), error_);
+    return out;
   }
 
  private:
@@ -59,7 +70,7 @@ class Source {
     return cat({name_, ":", line});
   }
 
-  std::string name_, text_;
+  std::string name_, text_, error_;
   std::size_t lines_ = 0;
   std::vector<Origin> origins_;
 };

@@ -46,10 +46,10 @@ struct SourceFile {
 
   bool isTypesHeader = false;
 
-  std::string name() const { return path.string(); }
+  std::string name() const { return utf8Of(path); }
 
   CLRUN_COLD const EmbeddedFile* embedded() const {
-    return bundle->find(path.lexically_normal().generic_string());
+    return bundle->find(withSlashes(path.lexically_normal()));
   }
 
   CLRUN_COLD bool exists() const {
@@ -61,7 +61,7 @@ struct SourceFile {
   CLRUN_COLD std::string identity() const {
     std::error_code ignored;
     if (isTypesHeader) return name();
-    if (bundle == nullptr) return fs::canonical(path, ignored).string();
+    if (bundle == nullptr) return utf8Of(fs::canonical(path, ignored));
     return cat({"embedded at ", reinterpret_cast<std::uintptr_t>(embedded()->contents.data())});
   }
 
@@ -94,7 +94,7 @@ CLRUN_COLD inline std::string listOf(const Places& places) {
   for (const SourceFile& place : places) {
     std::error_code ignored;
     const std::string name =
-        place.bundle != nullptr ? "embedded " + place.name() : fs::absolute(place.path, ignored).string();
+        place.bundle != nullptr ? "embedded " + place.name() : utf8Of(fs::absolute(place.path, ignored));
     if (std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
   }
   return join(names, ", ");
@@ -105,7 +105,7 @@ CLRUN_COLD inline Places placesOfKernelFile(const fs::path& path) {
   std::vector<fs::path> folders{""};
   if (path.is_relative()) {
     for (const std::string& folder : splitAt(environment("CLRUN_KERNEL_PATH"), kPathListSeparator))
-      folders.emplace_back(folder);
+      folders.push_back(pathOf(folder));
     if (const fs::path folder = executableFolder(); !folder.empty()) folders.push_back(folder);
   }
   SourceFile embedded{path};
@@ -123,7 +123,7 @@ CLRUN_COLD inline Places placesOfKernelFile(const fs::path& path) {
   for (const fs::path& folder : folders) {
     places.push_back({folder / path});
     for (const std::string& relative : splitAt(includeDirs, '\n'))
-      places.back().includeDirs.push_back(folder / relative);
+      places.back().includeDirs.push_back(folder / pathOf(relative));
   }
   if (embedded.bundle != nullptr) {
     places.insert(environmentSwitch("CLRUN_PREFER_DISK", false) ? places.end() : places.begin(), embedded);
@@ -134,7 +134,7 @@ CLRUN_COLD inline Places placesOfKernelFile(const fs::path& path) {
 CLRUN_COLD inline SourceFile findKernelFile(const fs::path& path) {
   const Places places = placesOfKernelFile(path);
   if (const SourceFile* found = firstExisting(places)) return *found;
-  const std::string name = path.string();
+  const std::string name = utf8Of(path);
   if (contains(name, "kernel ") && contains(name, "{")) {
     fail<BuildError>({"got source text where a file name belongs; use fromSource() or compile()"});
   }

@@ -23,7 +23,7 @@ class CallbackThread {
     CallbackThread& self = instance();
     const std::lock_guard lock(self.mutex_);
     if (!self.thread_.joinable() && !self.stopping_) {
-      self.thread_ = std::thread([&self] { self.serve(); });
+      self.thread_ = startLastingThread([&self] { self.serve(); });
       std::atexit([] { instance().stop(); });
     }
     self.added_.push_back({std::move(call), std::move(callback)});

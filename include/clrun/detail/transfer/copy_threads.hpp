@@ -99,7 +99,8 @@ class CopyThreads {
     try {
       while (helpers_.size() < count) {
         Helper& helper = helpers_.emplace_back();
-        helper.thread = std::thread([this, &helper, rank = helpers_.size() - 1] { serve(helper, rank); });
+        helper.thread =
+            startLastingThread([this, &helper, rank = helpers_.size() - 1] { serve(helper, rank); });
       }
     } catch (const std::system_error&) {
       helpers_.pop_back();  // the system has no more threads, and the work needs none

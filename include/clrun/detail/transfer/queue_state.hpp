@@ -36,6 +36,8 @@ class QueueState {
 
   void submit(const char* attempt, Enqueue enqueue, const Tracking& tracking = {}) {
     checkStatus(trySubmit(enqueue, tracking), attempt);
+    // Transfers have a tally, and their batch ends with a flush or a wait.
+    if (device.quirks.waitsForFlush && tracking.tally == nullptr) commands.flush();
   }
 
   // Keeps what a call that has returned has borrowed, until `done`.

@@ -38,11 +38,16 @@ class TransferBatch {
     return borrowed_.buffers.emplace_back(pools_.pool.take(bytes, limit)).handle();
   }
 
-  // A buffer that is the host's memory itself.
+  // A buffer that is the host's memory itself. Null if the driver will not have that memory.
   cl_mem useInPlace(void* host, std::size_t bytes, bool written) {
+    // Intel's GPUs take read-only pages only with the second flag.
+    const cl_mem_flags access = written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY | CL_MEM_HOST_READ_ONLY;
+    cl_int status = CL_SUCCESS;
+    cl::Buffer buffer(
+        clCreateBuffer(queue_.context.handle(), access | CL_MEM_USE_HOST_PTR, bytes, host, &status));
+    if (status != CL_SUCCESS) return nullptr;
     touchHost();
-    const cl_mem_flags access = written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
-    return inPlace_.emplace_back(pools_.pool.create(bytes, access | CL_MEM_USE_HOST_PTR, host))();
+    return inPlace_.emplace_back(std::move(buffer))();
   }
 
   // For a strided array on a device that shares the host's memory: it is packed straight into the buffer's

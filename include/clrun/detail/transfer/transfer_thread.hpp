@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "../core/config.hpp"
+#include "../core/system.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -27,7 +27,7 @@ class TransferThread {
   // Apart from post(), so that it can fail before the queue has been made to wait for a task.
   CLRUN_COLD void start() {
     const std::lock_guard lock(mutex_);
-    if (!thread_.joinable()) thread_ = std::thread([this] { serve(); });
+    if (!thread_.joinable()) thread_ = startLastingThread([this] { serve(); });
   }
 
   CLRUN_COLD void post(Task task) {

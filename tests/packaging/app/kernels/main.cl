@@ -1,3 +1,5 @@
+#include <clrun/types.h>
+
 #include "lib/near.h"
 
-kernel void add(global int* total) { *total += STEP; }
+kernel void add(global cl_int* total) { *total += STEP; }
