@@ -29,6 +29,9 @@ target_compile_features(clrun INTERFACE cxx_std_17)
 target_include_directories(clrun INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+# Without optimisation, the library has more functions than an ordinary Windows object file holds.
+target_compile_options(clrun INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/bigobj>"
+  "$<$<AND:$<PLATFORM_ID:Windows>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-Wa,-mbig-obj>")
 target_link_libraries(clrun INTERFACE Threads::Threads)
 _clrun_link_dependencies(clrun "${PROJECT_SOURCE_DIR}/src/loader.cpp")
 _clrun_add_compiled("${PROJECT_SOURCE_DIR}/src/clrun.cpp")

@@ -8,7 +8,8 @@ portable_headers() {
   ln -sfn /usr/include/CL "$prefixes/include/OpenCL"
   ln -sfn /usr/include/catch2 "$prefixes/include/catch2"
   mkdir -p "$prefixes/catch2"
-  printf '%s\n' 'set(Catch2_VERSION 2)' 'add_library(Catch2::Catch2 INTERFACE IMPORTED)' >"$prefixes/catch2/Catch2Config.cmake"
+  printf '%s\n' 'set(Catch2_VERSION 2)' 'add_library(Catch2::Catch2 INTERFACE IMPORTED)' \
+    "target_include_directories(Catch2::Catch2 INTERFACE [[$prefixes/include]])"  >"$prefixes/catch2/Catch2Config.cmake"
 }
 
 # short_tests NAME [CMAKE_ARGUMENT...]

@@ -186,7 +186,7 @@ TEST_CASE("A named Event still guards its arrays after then(), and a callback th
   {
     const clrun::Event event = kernels.runKernelAsync("next", 0, Floats(4, 1), y);
     event.then([](const std::exception_ptr&) { throw std::runtime_error("on purpose"); });
-    event.then([&](const std::exception_ptr&) { called.set_value(); });
+    clrun::Event(event).then([&](const std::exception_ptr&) { called.set_value(); });
   }
   CHECK(y == Floats(4, 2));
   called.get_future().get();

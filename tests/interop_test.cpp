@@ -40,7 +40,7 @@ TEST_CASE("A cl::Buffer is refused while it is mapped, and taken once its unmapp
       static_cast<float*>(queue.enqueueMapBuffer(buffer.cl(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, 16));
   view[0] = 5;
   if (buffer.cl().getInfo<CL_MEM_MAP_COUNT>() == 0)  // the mapCountAlwaysZero quirk
-    CHECK(kernels.context().device().name() == "Oclgrind Simulator");
+    CHECK((isOn("Oclgrind") || isOn("rusticl")));
   else
     CHECK_REFUSED(ArgumentError, kernels.runKernel("raise", 0, buffer.cl()), "mapped");
   kernels.runKernel("raise", 0, busy);

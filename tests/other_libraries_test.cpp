@@ -43,6 +43,29 @@ TEST_CASE("Eigen's rows, columns, blocks and diagonals are exactly those element
   CHECK(all == Floats{1, 0, 1, 0, 1, 0});
 }
 
+TEST_CASE("Eigen's types that tell less than the truth") {
+  const Interface kernels = basics(freshContext());
+  Eigen::MatrixXcf z = Eigen::MatrixXcf::Zero(3, 3);
+  kernels.runKernel("raise", 0, z.real().diagonal());
+  kernels.runKernel("raise", 0, z.real().diagonal().transpose());
+  kernels.runKernel("raise", 0, z.diagonal().real());
+  CHECK((z == 3 * Eigen::MatrixXcf::Identity(3, 3)));
+
+  struct Partly : Eigen::VectorXf {
+    Partly() : Eigen::VectorXf(Eigen::VectorXf::Zero(4)) {}
+    int size() const { return 2; }
+  } partly;
+  kernels.runKernel("raise", 0, partly);
+  CHECK(partly.sum() == 2);
+
+  const Eigen::VectorXf ones = Eigen::VectorXf::Ones(4);
+  const clrun::Arg doubled = Eigen::Ref<const Eigen::VectorXf>(ones * 2);
+  const Eigen::VectorXf inItsPlace = ones * 9;
+  Floats y(4);
+  kernels.runKernel("next", 0, doubled, y);
+  CHECK(y == Floats(4, 3));
+}
+
 TEST_CASE("A column-major matrix is refused for a rectangle with its rows and columns") {
   const Buffer<float> grid(Context(), 6, 0.f);
   const Eigen::MatrixXf m = Eigen::MatrixXf::Ones(2, 3);

@@ -85,4 +85,25 @@ TEST_CASE("A forked child gets a result or an error, and can exit", "[large]") {
   CHECK(Child("Forks").passes());
 }
 
+TEST_CASE("Callbacks that are due at exit run before any static object is destroyed") {
+  CHECK(Child("Exits with callbacks to come").passes());
+}
+
+TEST_CASE("Exits with callbacks to come", "[.child]") {
+  static const clrun::Kernel raise = basics().kernel("raise");
+  static const Buffer<float> x(raise.context(), 1, 0.f);
+  clrun::Event().then([](const std::exception_ptr&) {});
+  static struct Witness {
+    ~Witness() {
+      if (seen != 2) std::_Exit(1);
+    }
+    float seen = 0;
+  } witness;
+  raise.async(0, x).then([](const std::exception_ptr&) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    raise.async(0, x).then([](const std::exception_ptr&) { witness.seen = x.at(0); });
+  });
+  std::exit(0);
+}
+
 }  // namespace test

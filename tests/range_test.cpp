@@ -44,7 +44,8 @@ TEST_CASE("Random ranges, blocks and offsets visit each item exactly once") {
       "get_global_id(0)] += 1; }");
   std::mt19937 random(11);
   // Few blocks, because some drivers compile each anew.
-  const int blocks[][3] = {{0, 0, 0}, {3, 2, 5}, {16, 4, 2}};
+  const int blocks[][3] = {
+      {0, 0, 0}, {3, 2, 5}, {kernels.kernel("visit").maxBlockSize() < 128 ? 4 : 16, 4, 2}};
   for (int trial = 0; trial < 60; ++trial) {
     const int dimensions = 1 + trial % 3;
     const int* block = blocks[random() % 3];
@@ -177,7 +178,7 @@ TEST_CASE("Tuning tries blocks on real launches only, and remembers the winner",
   };
   const Ints tried = blocksOf(40);
   CHECK(runs == Ints(runs.size(), 40));
-  CHECK(tried[0] != tried[1]);
+  if (Interface::fromSource(source).kernel("k").maxBlockSize() > 32) CHECK(tried[0] != tried[1]);
   CHECK(Ints(tried.end() - 10, tried.end()) == Ints(10, tried.back()));
   CHECK(blocksOf(3) == Ints(3, tried.back()));
 }

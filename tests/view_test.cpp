@@ -58,7 +58,7 @@ struct RandomView {
     }
   }
 
-  clrun::View<float> of(Floats& all) const {
+  clrun::StridedView<float> of(Floats& all) const {
     return view(all.data() + first, {extents[0], extents[1], extents[2]},
                 {strides[0], strides[1], strides[2]});
   }
@@ -196,6 +196,20 @@ TEST_CASE("A split launch takes views without gaps, and whole ones with") {
   program.runKernel("shift", 0, view(table.data(), {2}, {2}), clrun::split(view(all.data(), {2, 2}, {2, 1})));
   CHECK(all == Floats{3, 4, 5, 6, 4, 5});
   CHECK_REFUSED(ArgumentError, clrun::split(view(all.data(), {3}, {2})), "without gaps", "launch it whole");
+}
+
+TEST_CASE("A view with gaps is a copy of shared virtual memory, which must not be written beside it") {
+  const Interface kernels = basics();
+  if (!kernels.context().device().hasSvm()) {
+    CHECK_REFUSED(DeviceError, clrun::SvmVector<float>(kernels.context(), 1), "no shared virtual memory");
+    return;
+  }
+  clrun::SvmVector<float> all(kernels.context(), 4);
+  const auto even = view(all.data(), {2}, {2});
+  kernels.runKernel("raise", 0, even);
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("next", Range{2}, even, all), "partly overlaps");
+  CHECK_REFUSED(ArgumentError, kernels.runKernel("next", Range{2}, all, even), "partly overlaps");
+  CHECK(Floats(all.begin(), all.end()) == Floats{1, 0, 1, 0});
 }
 
 TEST_CASE("Views that describe no memory are refused") {

@@ -179,8 +179,8 @@ class Buffer : public GPU_Buffer {
   }
   void set(Count index, const T& value) const { element(index).write(span<const T>(&value, 1)); }
 
-  /// Moves this handle to new memory with the same first elements; copies and slices keep the old. Added
-  /// elements are zero, or `value`.
+  /// If the size differs, moves this handle to new memory with the same first elements; copies and slices
+  /// keep the old. Added elements are zero, or `value`.
   void resize(Count count) { resizeWith(count, nullptr); }
   void resize(Count count, const T& value) { resizeWith(count, &value); }
 

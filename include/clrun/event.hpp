@@ -39,8 +39,8 @@ class Event {
   /// Calls `callback` once, when host outputs are current or the work has failed. All callbacks run on one
   /// thread of the library's, and may call any of it. One that waits keeps the others waiting.
   void then(Callback callback) const&;
-  /// On a temporary, the callback takes the Event's place: nothing waits, and the arrays must last until it
-  /// runs.
+  /// On a temporary with no other copy, the callback takes the Event's place: nothing waits, and the arrays
+  /// must last until it runs.
   void then(Callback callback) &&;
 
   /// Once true, host outputs are current.

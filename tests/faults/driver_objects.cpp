@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <regex>
 
 #include "forward.hpp"
 
@@ -48,6 +49,17 @@ cl_ulong localBytesOfProgram(cl_kernel kernel, cl_device_id device) {
     total += bytes;
   }
   return total;
+}
+
+bool programDeclaresArray(cl_kernel kernel) {
+  cl_program program = nullptr;
+  REAL(clGetKernelInfo)(kernel, CL_KERNEL_PROGRAM, sizeof(void*), &program, nullptr);
+  std::size_t size = 0;
+  REAL(clGetProgramInfo)(program, CL_PROGRAM_SOURCE, 0, nullptr, &size);
+  std::string source(size, '\0');
+  REAL(clGetProgramInfo)(program, CL_PROGRAM_SOURCE, size, source.data(), nullptr);
+  static const std::regex declaration(R"((int|float) \w+\[)");
+  return std::regex_search(source, declaration);
 }
 
 bool hasUncreatableKernel(cl_program program) {
@@ -239,7 +251,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_uint n
     std::fill_n(static_cast<char*>(value), room, 0);
   if (name == CL_KERNEL_WORK_GROUP_SIZE)
     *static_cast<size_t*>(value) = std::min(*static_cast<size_t*>(value), settings().maxBlock);
-  if (name == CL_KERNEL_LOCAL_MEM_SIZE && settings().movesPrivateToLocal)
+  if (name == CL_KERNEL_LOCAL_MEM_SIZE && settings().movesPrivateToLocal && programDeclaresArray(kernel))
     *static_cast<cl_ulong*>(value) += 1024;
   if (name == CL_KERNEL_LOCAL_MEM_SIZE && settings().sumsLocalMemory)
     *static_cast<cl_ulong*>(value) = localBytesOfProgram(kernel, realDevice(device));

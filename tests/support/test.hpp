@@ -82,6 +82,9 @@ kernel void scribble(global float* x, global float* y) { size_t i = get_global_i
 
 inline Interface basics(const Context& context = Context()) { return Interface(context.compile(kBasics)); }
 
+inline bool hasDouble() { return Context().device().hasExtension("cl_khr_fp64"); }
+inline bool isOn(std::string_view platform) { return has(Context().device().platformName(), platform); }
+
 // A context with counters and settings of its own.
 inline Context freshContext() { return Context(Context().device()); }
 

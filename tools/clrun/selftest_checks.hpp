@@ -211,7 +211,7 @@ kernel void count(local int* marks, global int* sum) {
     const clrun::Event event = kernel("next").async(0, x, x);
     event.wait();
     std::chrono::nanoseconds time{};
-    if (throws<clrun::DeviceError>([&] { time = event.duration(); }) || time.count() == 0)
+    if (throws<clrun::DeviceError>([&] { time = event.duration(); }) || time < std::chrono::microseconds(1))
       throw NotOnThisDevice{"the driver gives none"};
     return time <= std::chrono::steady_clock::now() - start;
   }

@@ -20,13 +20,13 @@ CLRUN_API Context Context::newQueue() const { return Context(detail::LiveQueues:
 
 CLRUN_API Program Context::loadProgram(const detail::GivenPath& path, const BuildOptions& options) const {
   Program program(queue_, detail::ProgramLoader(queue_->pools->context, options.internal()).fromFile(path));
-  detail::LiveQueues::drainAtExit();
+  detail::LiveQueues::drainAtExit(queue_->device);
   return program;
 }
 
 CLRUN_API Program Context::compile(std::string_view text, const BuildOptions& options) const {
   Program program(queue_, detail::ProgramLoader(queue_->pools->context, options.internal()).fromText(text));
-  detail::LiveQueues::drainAtExit();
+  detail::LiveQueues::drainAtExit(queue_->device);
   return program;
 }
 
@@ -37,7 +37,7 @@ CLRUN_API Program Context::adopt(const cl::Program& program) const {
   detail::checkSameContext(*queue_, detail::info<cl_context>(clGetProgramInfo, program(), CL_PROGRAM_CONTEXT),
                            "the cl::Program");
   Program adopted(queue_, detail::ProgramLoader(queue_->pools->context, {}).fromHandle(program));
-  detail::LiveQueues::drainAtExit();
+  detail::LiveQueues::drainAtExit(queue_->device);
   return adopted;
 }
 

@@ -41,7 +41,10 @@ CLRUN_API void Event::then(Callback callback) const& {
   detail::CallbackThread::add(call_ ? call_->shared_from_this() : nullptr, std::move(callback));
 }
 
-CLRUN_API void Event::then(Callback callback) && { detail::CallbackThread::add(call_, std::move(callback)); }
+CLRUN_API void Event::then(Callback callback) && {
+  if (call_.use_count() != 1) return then(std::move(callback));  // another copy is still to wait
+  detail::CallbackThread::add(call_, std::move(callback));
+}
 
 CLRUN_API std::chrono::nanoseconds Event::duration() const {
   wait();

@@ -115,6 +115,10 @@ TEST_CASE("An empty output runs nothing, and an empty side array is a null point
   CHECK(o == Ints{1, 1});
   for (const clrun::Arg& nothing :
        {clrun::Arg(none), clrun::Arg(nullptr), clrun::Arg(Buffer<int>(Context(), 0))}) {
+    if (isOn("clvk")) {
+      CHECK_REFUSED(ArgumentError, kernels.runKernel("k", 0, nothing, o), "has no null pointers");
+      continue;
+    }
     o = {0, 0};
     kernels.runKernel("k", 0, nothing, o);
     CHECK(o == Ints{5, 5});

@@ -46,7 +46,8 @@ TEST_CASE_METHOD(Debugged, "A forgotten guard is caught, whatever the kernel com
         .kernel("k")(Range{10}.block(8).roundUp(), decltype(values)(values), values);
   };
   CHECK_REFUSED(clrun::BoundsError, run("float", Floats(10)), "6 elements past the end");
-  CHECK_REFUSED(clrun::BoundsError, run("double", std::vector<double>(10)), "6 elements past the end");
+  if (hasDouble())
+    CHECK_REFUSED(clrun::BoundsError, run("double", std::vector<double>(10)), "6 elements past the end");
 }
 
 TEST_CASE_METHOD(Debugged, "Likely slips get a note") {

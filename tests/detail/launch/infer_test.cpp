@@ -87,7 +87,8 @@ TEST_CASE("A helper that observes the grid is found, however it is named") {
                                    .append("; }");
     const BuildOptions options = BuildOptions{}.flag(flags);
     CAPTURE(source);
-    if (!builds(source, flags.c_str())) continue;
+    // Rusticl 22 aborts on a block.
+    if ((has(helper, "^") && isOn("rusticl")) || !builds(source, flags.c_str())) continue;
     CHECK_REFUSED(RangeError, Interface::fromSource(source, options).runKernel("k", 10, Ints(1003)),
                   "does not divide");
   }

@@ -55,7 +55,8 @@ struct Trial {
       std::copy(arrays[i].begin(), arrays[i].end(), &all[i * kRoom + kRoom / 2]);
       sizes[i] = static_cast<int>(arrays[i].size());
     }
-    twin(range, nullptr, nullptr, nullptr, nullptr, nullptr, n, m, in(all), sizes);
+    const Ints unused(1);
+    twin(range, unused, unused, unused, unused, unused, n, m, in(all), sizes);
     return sizes[5] == 0;
   }
 };

@@ -143,8 +143,8 @@ TEST_CASE("Defines arrive with their exact value and type") {
                                    .define("TEXT", "\"a -D b\"")
                                    .flag("-DFLAG=5 -D BARE");
   const auto kernels = Interface::fromSource(R"(
-    kernel void facts(global REAL* f, global double* d, global long* l) {
-      f[0] = F; f[1] = TINY; f[2] = 1 / WHOLE; *d = D;
+    kernel void facts(global REAL* f, global long* l) {
+      f[0] = F; f[1] = TINY; f[2] = 1 / WHOLE;
       *l++ = LOWEST; *l++ = HIGHEST; *l++ = 1-NEGATIVE; *l++ = -U > 0; *l++ = sizeof(F); *l++ = sizeof(SHORT);
       *l++ = TWICE(FLAG); *l++ = sizeof(TEXT);
       #if YES && BARE && NEGATIVE < 0 && SHORT == -2
@@ -153,12 +153,18 @@ TEST_CASE("Defines arrive with their exact value and type") {
     })",
                                              options);
   Floats floats(3);
-  double third = 0;
+
   std::vector<long long> longs(9);
-  kernels.runKernel("facts", Range{1}, floats, out(third), longs);
+  kernels.runKernel("facts", Range{1}, floats, longs);
   CHECK(floats == Floats{0.1f, FLT_MIN, 0.5f});
-  CHECK(third == 1.0 / 3);
+
   CHECK(longs == std::vector<long long>{LLONG_MIN, -1, 4, 1, 4, 2, 10, 7, 1});
+  if (hasDouble()) {
+    double third = 0;
+    Interface::fromSource("kernel void get(global double* d) { *d = D; }", options)
+        .runKernel("get", Range{1}, out(third));
+    CHECK(third == 1.0 / 3);
+  }
   CHECK_REFUSED(BuildError, BuildOptions{}.define("A", "1\n#define B 2"), "one line");
   CHECK_REFUSED(BuildError, BuildOptions{}.define("A B", 1), "identifier");
 }

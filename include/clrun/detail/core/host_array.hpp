@@ -98,6 +98,14 @@ HostArray writableViewOf(Array& array) {
   return viewOf(array);
 }
 
+// Eigen::Ref<const T> may hold its values itself, and a copy of it still points at those.
+template <class T, class = void>
+inline constexpr bool kMayPointIntoItself = false;
+template <class T>
+inline constexpr bool kMayPointIntoItself<T, std::void_t<typename T::PlainObject, ItemOf<T>>> =
+    std::conjunction_v<std::is_const<ItemOf<std::remove_const_t<T>>>,
+                       std::is_convertible<const typename T::PlainObject&, T>>;
+
 // An lvalue stays where it is. A temporary moves to the heap, and lives as long as `owner`.
 template <class T>
 auto& keep(T&& value, std::shared_ptr<const void>& owner) {
@@ -106,6 +114,10 @@ auto& keep(T&& value, std::shared_ptr<const void>& owner) {
   } else if constexpr (std::is_array_v<T>) {
     auto copy = std::make_shared<std::array<std::remove_cv_t<std::remove_extent_t<T>>, std::extent_v<T>>>();
     std::memcpy(copy->data(), value, sizeof value);
+    owner = copy;
+    return *copy;
+  } else if constexpr (kMayPointIntoItself<T>) {
+    auto copy = std::make_shared<const typename T::PlainObject>(value);
     owner = copy;
     return *copy;
   } else {

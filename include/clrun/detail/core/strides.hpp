@@ -54,7 +54,7 @@ template <class Array>
 inline constexpr bool kHasStorageOrder<Array, std::void_t<decltype(std::declval<Array&>().storage_order())>> =
     true;
 
-// clrun::View
+// clrun::StridedView
 template <class Array>
 auto stridesOf(Array& array) -> decltype(array.internalStrides()) {
   return array.internalStrides();
@@ -69,14 +69,49 @@ auto stridesOf(Array& array) -> StridedBy<std::decay_t<decltype(array.data_handl
   return {array.data_handle(), axes};
 }
 
+template <class Array, class = void>
+inline constexpr bool kIsDiagonal = false;
+template <class Array>
+inline constexpr bool kIsDiagonal<Array, std::void_t<decltype(std::declval<Array&>().index()),
+                                                     decltype(std::declval<Array&>().nestedExpression())>> =
+    true;
+template <class Array, class = void>
+inline constexpr bool kIsBlock = false;
+template <class Array>
+inline constexpr bool kIsBlock<Array, std::void_t<decltype(std::declval<Array&>().startRow())>> = true;
+template <class Array, class = void>
+inline constexpr bool kWrapsAnother = false;
+template <class Array>
+inline constexpr bool
+    kWrapsAnother<Array, std::void_t<decltype(std::declval<Array&>().nestedExpression().innerStride())>> =
+        !kIsBlock<Array>;
+
+// Eigen's diagonal takes the inner stride of its matrix for 1, and what wraps it repeats that.
+template <class Array>
+std::ptrdiff_t innerStrideOf(const Array& array) {
+  if constexpr (kIsDiagonal<const Array>) {
+    return array.nestedExpression().innerStride() + array.nestedExpression().outerStride();
+  } else if constexpr (kWrapsAnother<const Array>) {
+    const std::ptrdiff_t claimed = array.nestedExpression().innerStride(),
+                         real = detail::innerStrideOf(array.nestedExpression());
+    return claimed == real || claimed == 0 ? array.innerStride() : array.innerStride() / claimed * real;
+  } else {
+    return static_cast<std::ptrdiff_t>(array.innerStride());
+  }
+}
+
 // Eigen
 template <class Array>
 auto stridesOf(Array& array)
-    -> StridedBy<decltype(array.data()), decltype(array.outerSize()), decltype(array.outerStride()),
-                 decltype(array.innerSize()), decltype(array.innerStride())> {
+    -> StridedBy<decltype(array.data()), decltype(array.size()), decltype(array.outerSize()),
+                 decltype(array.outerStride()), decltype(array.innerSize()), decltype(array.innerStride())> {
   Axes axes;
-  axes.add(array.outerSize(), array.outerStride());
-  axes.add(array.innerSize(), array.innerStride());
+  // A derived class may have a size() of its own.
+  const bool isWhole = static_cast<std::size_t>(array.size()) ==
+                       static_cast<std::size_t>(array.outerSize() * array.innerSize());
+  if (isWhole) axes.add(array.outerSize(), array.outerStride());
+  axes.add(isWhole ? static_cast<std::size_t>(array.innerSize()) : static_cast<std::size_t>(array.size()),
+           detail::innerStrideOf(array));
   return {array.data(), axes};
 }
 

@@ -31,6 +31,13 @@ struct ContextState {
   // Null if the device has no clock.
   cl::CommandQueue createTimedQueue() const { return createQueue(CL_QUEUE_PROFILING_ENABLE); }
 
+  cl_int finish(cl_command_queue queue) const {
+    if (!device.quirks.finishSkipsFlushedWork) return clFinish(queue);
+    cl::Event end;
+    const cl_int status = clEnqueueMarkerWithWaitList(queue, 0, nullptr, &end());
+    return status != CL_SUCCESS ? status : clWaitForEvents(1, &end());
+  }
+
   const DeviceInfo device;
   const cl::Context handle;
   const std::string selectionLog;

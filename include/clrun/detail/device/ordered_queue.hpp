@@ -149,7 +149,7 @@ class OrderedQueue {
 
   void flush() { checkStatus(clFlush(current_), "flush the queue"); }
 
-  cl_int tryFinish() { return clFinish(current_); }
+  cl_int tryFinish() { return context_.finish(current_); }
 
   void finish() {
     context_.device.checkNotForked();

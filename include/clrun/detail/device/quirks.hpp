@@ -26,7 +26,7 @@
 //
 // These have no remedy:
 // - hidesSharedMemory (AMD's APUs, before December 2023): they are taken for discrete GPUs, and get copies.
-// - mapCountAlwaysZero (Oclgrind): a cl::Buffer that the application has mapped cannot be refused.
+// - mapCountAlwaysZero (Oclgrind, Rusticl): a cl::Buffer that the application has mapped cannot be refused.
 
 #include <cstddef>
 #include <string>
@@ -73,6 +73,10 @@ struct Quirks {
   bool keepsRecordsUntilFinish = false;
   // Rusticl, and assumed of all but NVIDIA's and PoCL: nothing starts until the queue is flushed.
   bool waitsForFlush = true;
+  // Rusticl 22: clFinish does not wait for commands that were flushed before it.
+  bool finishSkipsFlushedWork = false;
+  // Rusticl: its compiler makes static objects during the first launch, on a thread of its own.
+  bool compilerStartsLate = false;
   // AMD and Rusticl: one queue waits for another on a thread of the host's, so one timed queue serves for
   // everything.
   bool slowWaitsAcrossQueues = false;
@@ -118,7 +122,9 @@ CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_vie
       isOneOf("cl_nv_create_buffer", extensions);
   const bool amd = contains(platformName, "AMD Accelerated"), clvk = contains(platformName, "clvk");
   quirks.waitsForFlush = !nvidia && !startsWith(platformName, "Portable Computing Language");
-  quirks.slowWaitsAcrossQueues = amd || contains(platformName, "rusticl");
+  const bool rusticl = contains(platformName, "rusticl");
+  quirks.finishSkipsFlushedWork = quirks.compilerStartsLate = rusticl;
+  quirks.slowWaitsAcrossQueues = amd || rusticl;
   if (amd) quirks.longestSide = 0xFFFFFFFF;
   quirks.copiesHostPointers = clvk || contains(platformName, "ARM Platform");
   quirks.sumsLocalMemory = quirks.refusesNullBuffers = clvk;

@@ -100,7 +100,6 @@ inline void checkArguments(LaunchPlan& plan) {
   for (std::size_t i = 0; i < plan.args.size; ++i) bindArgument(plan, i);
   checkLocalMemory(plan);
   if (plan.hasHostMemory) mergeAliases(plan);
-  if (plan.queue.device.quirks.refusesNullBuffers) replaceNullPointers(plan);
 }
 
 }  // namespace clrun::CLRUN_DETAIL

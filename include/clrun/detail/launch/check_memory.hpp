@@ -183,10 +183,12 @@ inline void bindLocal(LaunchPlan& plan, std::size_t index) {
 inline void mergeAliases(LaunchPlan& plan) {
   for (std::size_t i = 1; i < plan.args.size; ++i) {
     Binding& later = plan[i];
-    for (std::size_t j = 0; j < i && later.onHost; ++j) {
+    for (std::size_t j = 0; j < i && (later.onHost || later.isSvm); ++j) {
       Binding& earlier = plan[j];
       const Footprint a = footprintOf(plan.args[i]), b = footprintOf(plan.args[j]);
-      if (!earlier.onHost || earlier.sameAs != j || !overlap(a, b)) continue;
+      // Shared virtual memory is itself on both sides, but a view with gaps is a copy of it.
+      const bool hasCopy = later.onHost ? earlier.onHost || earlier.isSvm : earlier.onHost;
+      if (!hasCopy || earlier.sameAs != j || !overlap(a, b)) continue;
       if (a == b) {
         later.sameAs = j;
         later.isShared = earlier.isShared = true;

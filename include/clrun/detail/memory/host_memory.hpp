@@ -75,7 +75,7 @@ class HostMemory {
       if (kind == HostKind::FineSvm) return cl_int{CL_SUCCESS};
       return clEnqueueUnmapMemObject(sideQueue_(), allocation.buffer(), data, 0, nullptr, nullptr);
     });
-    tryTwice([&] { return clFinish(sideQueue_()); });
+    tryTwice([&] { return context_.finish(sideQueue_()); });
     if (allocation.block.isSvm()) freeSvm(data);
   }
 

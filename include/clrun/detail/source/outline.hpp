@@ -93,13 +93,17 @@ class Outline {
     // Where it may be another kernel's, or come through a typedef, only the driver can say who has local
     // memory.
     Uses shared = drain(pending, visitName);
+    bool isNamed = false;
     for (const Part& part : parts) {
-      const auto isLocal = [](const Token& token) { return token.isIn(" local __local "); };
-      if (part.body == part.end && std::any_of(part.first, part.end, isLocal)) shared |= kLocalMemory;
+      const bool names =
+          std::any_of(part.first, part.end, [](const Token& token) { return token.isIn(" local __local "); });
+      if (names && part.body == part.end) shared |= kLocalMemory;
+      isNamed = isNamed || names;
     }
     if ((shared & kLocalMemory) != 0) shared ^= kLocalMemory, shared |= kHiddenLocalMemory;
     visitName(kernel);
-    return everywhere_ | shared | drain(pending, visitName) | kKnowsItem | kOtherEffects;
+    return everywhere_ | ((shared | drain(pending, visitName)) & ~(isNamed ? 0 : kHiddenLocalMemory)) |
+           kKnowsItem | kOtherEffects;
   }
 
  private:

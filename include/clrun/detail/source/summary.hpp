@@ -229,7 +229,7 @@ CLRUN_COLD inline KernelFacts readKernel(const Outline& outline, Vocabulary& voc
     }
     BodyReader body(vocabulary, left);
     body.read(*part->function);
-    facts.uses = body.uses;
+    facts.uses = body.uses & ~kHiddenLocalMemory;
     compareParameters(*part->function, signature, vocabulary);
     Summary(body, vocabulary, signature, facts).write();
   } catch (const NotUnderstood& failure) {

@@ -24,7 +24,7 @@ class CallbackThread {
     const std::lock_guard lock(self.mutex_);
     if (!self.thread_.joinable() && !self.stopping_) {
       self.thread_ = startLastingThread([&self] { self.serve(); });
-      std::atexit([] { instance().stop(); });
+      std::atexit(LiveQueues::afterDrain = [] { instance().stop(); });
     }
     self.added_.push_back({std::move(call), std::move(callback)});
     self.changed_.notify_one();
@@ -55,10 +55,11 @@ class CallbackThread {
       waiting_.splice(waiting_.end(), added_);
       const bool isLast = stopping_;
       lock.unlock();
+      if (isLast) LiveQueues::drain();
       std::list<Entry> due = takeEnded();
       pause = due.empty() ? std::min(2 * pause, kLongest) : kShortest;
       for (; !due.empty(); due.pop_front()) run(due.front());
-      if (isLast) return;
+      if (isLast && (lock.lock(), added_.empty() || hostNanos() > deadline_)) return;
     }
   }
 
@@ -90,15 +91,18 @@ class CallbackThread {
     }
   }
 
-  // At exit, the callbacks of work that ends in time still run, and none runs later.
+  // At exit, the callbacks of work that ends in time still run, with those that they add.
   CLRUN_COLD void stop() {
-    if (!thread_.joinable() || thread_.get_id() == std::this_thread::get_id()) return;
-    LiveQueues::drain();
     std::unique_lock lock(mutex_);
+    if (!thread_.joinable() || thread_.get_id() == std::this_thread::get_id()) return;
     stopping_ = true;
+    deadline_ = hostNanos() + LiveQueues::kPatience;
     changed_.notify_one();
+    std::thread thread = std::move(thread_);
     lock.unlock();
-    thread_.join();
+    thread.join();
+    lock.lock();
+    stopping_ = false;
   }
 
   const int depth_ = forkDepth();
@@ -107,6 +111,7 @@ class CallbackThread {
   std::condition_variable changed_;
   std::list<Entry> added_;
   bool stopping_ = false;
+  std::uint64_t deadline_ = 0;
   std::thread thread_;
 };
 

@@ -26,24 +26,39 @@ class LiveQueues {
 
   // A driver may be compiling a kernel while exit() destroys its compiler, some of which is made at the first
   // build, and some at the first launch. So the sooner this runs at exit, the better.
-  CLRUN_COLD static void drainAtExit() {
+  CLRUN_COLD static void drainAtExit([[maybe_unused]] const DeviceInfo& device) {
     constexpr int kMostHandlers = 8;
-    if (list().handlers++ < kMostHandlers) std::atexit(drain);
+    const bool isEarly = list().handlers++ < kMostHandlers;
+    if (isEarly) std::atexit([] { drain(); });
 #ifndef _WIN32
     // A thread's objects are destroyed before any static one, if it is the thread that calls exit().
     struct Guard {
-      ~Guard() { drain(); }
+      ~Guard() {
+        drain();
+        if (const auto next = afterDrain.load()) next();
+      }
     };
     if (std::this_thread::get_id() == kFirstThread) {
       thread_local const Guard guard;
+    } else if (isEarly && device.quirks.compilerStartsLate) {
+      // This thread may merely be ending, so it waits less, and leaves a handler that comes before the
+      // compiler's.
+      struct BriefGuard {
+        ~BriefGuard() {
+          drain(kPatience / 6), std::atexit([] { drain(); });
+        }
+      };
+      thread_local const BriefGuard guard;
     }
 #endif
   }
 
+  static constexpr std::uint64_t kPatience = 30'000'000'000;
+  static inline std::atomic<void (*)()> afterDrain{nullptr};  // also before any static object is destroyed
+
   // A kernel that never ends must not keep the process alive.
-  CLRUN_COLD static void drain() noexcept {
-    constexpr std::uint64_t kPatience = 30'000'000'000;
-    const std::uint64_t deadline = hostNanos() + kPatience;
+  CLRUN_COLD static void drain(std::uint64_t patience = kPatience) noexcept {
+    const std::uint64_t deadline = hostNanos() + patience;
     std::unique_lock lock(list().mutex, std::defer_lock);
     forkDepth() == 0 ? lock.lock() : void(lock.try_lock());
     if (!lock) return;

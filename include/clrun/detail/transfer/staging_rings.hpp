@@ -90,7 +90,7 @@ class StagingRings {
     Lease& operator=(const Lease&) = delete;
     ~Lease() {
       for (const cl::CommandQueue* queue : {&channel->queue, &channel->returning}) {
-        if (std::uncaught_exceptions() != 0 && (*queue)() != nullptr) clFinish((*queue)());
+        if (std::uncaught_exceptions() != 0 && (*queue)() != nullptr) owner.context_.finish((*queue)());
       }
       const std::lock_guard lock(owner.mutex_);
       channel->taken = false;
