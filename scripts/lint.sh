@@ -6,7 +6,7 @@ sources() { git ls-files -z --cached --others --exclude-standard "$@"; }
 each() { xargs -0 -n 1 -P "$(nproc)" "$@"; }
 
 step clang-format
-sources '*.hpp' '*.cpp' '*.cl' | xargs -0 clang-format --dry-run --Werror
+sources '*.hpp' '*.h' '*.cpp' '*.cl' | xargs -0 clang-format --dry-run --Werror
 
 step "Includes point one way"
 # Each layer may include those before it, and the public headers that hold plain values.

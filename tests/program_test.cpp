@@ -89,6 +89,7 @@ TEST_CASE("A cl::Program is adopted, built or not") {
                 "<adopted program>");
 }
 
+#ifndef _WIN32  // Wine cannot compile without linking
 TEST_CASE("A program that was linked elsewhere is adopted") {
   const Context context;
   const cl::Program helper(context.cl(), std::string("int seven(void) { return 7; }")),
@@ -100,5 +101,6 @@ TEST_CASE("A program that was linked elsewhere is adopted") {
   context.adopt(cl::linkProgram(helper, user)).kernel("get")(Range{1}, out(result));
   CHECK(result == 7);
 }
+#endif
 
 }  // namespace test

@@ -6,7 +6,8 @@
 //     #include <clrun/types.h>
 //     typedef struct { cl_float4 position; cl_int id; } Particle;
 //
-// clrun has the kernels' half of it built in. The one here is for other compilers, such as one that makes SPIR-V.
+// clrun has the kernels' half of it built in. The one here is for other compilers, such as one that makes
+// SPIR-V.
 
 #if defined(__OPENCL_VERSION__) || defined(__OPENCL_C_VERSION__) || defined(__OPENCL_CPP_VERSION__)
 

@@ -26,11 +26,9 @@ class Stride {
 template <class T>
 class StridedView {
  public:
-  template <std::size_t kRank>
-  StridedView(T* first, const Count (&extents)[kRank], const detail::Stride (&strides)[kRank])
+  StridedView(T* first, const Count* extents, const detail::Stride* strides, std::size_t rank)
       : strides_{first, {}} {
-    static_assert(kRank <= 3, "clrun: a view has one to three dimensions");
-    for (std::size_t d = 0; d < kRank; ++d)
+    for (std::size_t d = 0; d < rank; ++d)
       strides_.axes.add(extents[d].get("a view's extent"), strides[d].get());
   }
 
@@ -40,9 +38,18 @@ class StridedView {
   detail::Strided<T> strides_;
 };
 
-template <class T, std::size_t kRank>
-StridedView<T> view(T* first, const Count (&extents)[kRank], const detail::Stride (&strides)[kRank]) {
-  return {first, extents, strides};
+// One for each rank, which g++ 8 cannot deduce.
+template <class T>
+StridedView<T> view(T* first, const Count (&extents)[1], const detail::Stride (&strides)[1]) {
+  return {first, extents, strides, 1};
+}
+template <class T>
+StridedView<T> view(T* first, const Count (&extents)[2], const detail::Stride (&strides)[2]) {
+  return {first, extents, strides, 2};
+}
+template <class T>
+StridedView<T> view(T* first, const Count (&extents)[3], const detail::Stride (&strides)[3]) {
+  return {first, extents, strides, 3};
 }
 
 }  // namespace clrun

@@ -80,6 +80,13 @@ class CommandTest(unittest.TestCase):
         self.assertEqual((first["file"], first["line"], first["severity"]), (name, 3, "error"))
         self.assertIn("cannot find", self.run_clrun(1, "check", "absent.cl").stderr)
 
+    def test_selftest_reports_each_check(self):
+        checks = json.loads(self.run_clrun(0, "selftest", "--json", CLRUN_CACHE="0").stdout)["checks"]
+        others = {check["name"]: check["result"] for check in checks if check["result"] != "ok"}
+        self.assertEqual(others["load from the disk cache"], "skipped")
+        self.assertGreater(len(checks) - len(others), 15)
+        self.assertIn("FAILED (wrong result)", self.run_clrun(1, "selftest", CLRUN_ANALYSE="0").stdout)
+
     def test_usage(self):
         self.assertIn("Exit codes", self.run_clrun(0, "--help").stdout)
         for wrong in [], ["frob"], ["check"], ["check", "k.cl", "--frob"], ["check", "k.cl", "-D"]:

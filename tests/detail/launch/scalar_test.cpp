@@ -113,13 +113,14 @@ TEST_CASE("A half parameter takes numbers where the device has one") {
 
 TEST_CASE("Every spelling of a 64-bit integer is a long") {
   const auto kernels = Interface::fromSource("kernel void put(long x, global long* o) { *o = x; }");
-  std::vector<std::int64_t> a(1);
+  using Long = std::conditional_t<sizeof(long) == 8, long, long long>;
+  std::vector<Long> a(1);
   std::vector<long long> b(1);
   std::vector<std::int64_t> c(1);
-  kernels.runKernel("put", 0, std::int64_t{1} << 40, a);
+  kernels.runKernel("put", 0, Long{1} << 40, a);
   kernels.runKernel("put", 0, 1LL << 41, b);
   kernels.runKernel("put", 0, std::int64_t{-1}, c);
-  CHECK(a[0] == std::int64_t{1} << 40);
+  CHECK(a[0] == Long{1} << 40);
   CHECK(b[0] == 1LL << 41);
   CHECK(c[0] == -1);
 }

@@ -41,18 +41,23 @@ TEST_CASE("A file builds however it was saved, and errors keep their lines") {
 }
 
 TEST_CASE("A kernel and its header load from a folder with awkward names") {
+#ifdef _WIN32
+  const std::string awkward = "it's (h)", separator = ";";
+#else
+  const std::string awkward = "it's \"h\"", separator = ":";
+#endif
   const Folder folder;
-  folder.write("my kernels/a-g/it's \"h\"/deep.h", "#define VALUE 7");
+  folder.write("my kernels/a-g/" + awkward + "/deep.h", "#define VALUE 7");
   folder.write("my kernels/a-g/near.h", "#include <deep.h>");
   const fs::path file = folder.write("my kernels/a-g/k.cl", std::string("#include \"near.h\"\n") + kPutValue);
-  const BuildOptions options = BuildOptions{}.includeDir(file.parent_path() / "it's \"h\"");
+  const BuildOptions options = BuildOptions{}.includeDir(file.parent_path() / awkward);
   CHECK(valueFrom(Context().loadProgram(file, options)) == 7);
 
-  const Variable path("CLRUN_KERNEL_PATH", ("/absent:" + file.parent_path().string()).c_str());
+  const Variable path("CLRUN_KERNEL_PATH", ("/absent" + separator + file.parent_path().string()).c_str());
   CHECK(valueFrom(Context().loadProgram("k.cl", options)) == 7);
   CHECK(valueFrom(Context().compile(contentsOf(file), options)) == 7);
-  CHECK_REFUSED(BuildError, Interface("no.cl"), (fs::current_path() / "no.cl").string(), "/absent/no.cl",
-                "a-g/no.cl");
+  CHECK_REFUSED(BuildError, Interface("no.cl"), (fs::current_path() / "no.cl").string(),
+                (fs::path("/absent") / "no.cl").string(), "a-g/no.cl");
   CHECK_REFUSED(BuildError, Context().loadProgram(file), "near.h:1:", "deep.h", "includeDir");
 }
 
