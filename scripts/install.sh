@@ -16,7 +16,7 @@ is_there() {
   g++) command -v "${CXX:-c++}" ;;
   ninja-build) command -v ninja ;;
   g++-mingw-w64-x86-64-posix) command -v x86_64-w64-mingw32-g++-posix ;;
-    g++-*) command -v "${1#g++-}-g++" ;;
+  g++-*) command -v "${1#g++-}-g++" ;;
   qemu-user-static) command -v qemu-aarch64-static ;;
   wine64 | libclc-15 | libc++*) dpkg-query --status "$1" | grep 'ok installed' ;;
   opencl-c-headers) has_header CL/cl.h ;;
@@ -24,7 +24,7 @@ is_there() {
   catch2) has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp ;;
   libbenchmark-dev) has_header benchmark/benchmark.h ;;
   libboost-dev) has_header boost/compute/core.hpp ;;
-    libeigen3-dev) pkg-config --exists eigen3 ;;
+  libeigen3-dev) pkg-config --exists eigen3 ;;
   libopencv-core-dev) has_header opencv4/opencv2/core.hpp ;;
   libclblast-dev) has_header clblast.h ;;
   libopenmpi-dev) command -v mpicxx ;;

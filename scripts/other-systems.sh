@@ -29,7 +29,9 @@ emulated() {
   local root=$prefixes/$1
   need "g++-$2" qemu-user-static && scripts/sysroot.sh "$root" "$1" pocl-opencl-icd ocl-icd-opencl-dev || return 77
   local loader=("$root"/usr/lib/*/libOpenCL.so)
-  QEMU_LD_PREFIX=$root POCL_CACHE_DIR=$root/cache OCL_ICD_VENDORS=$root/etc/OpenCL/vendors \
+  # PoCL finds its files from the path that it was loaded by.
+  QEMU_SET_ENV=LD_LIBRARY_PATH=${loader[0]%/*} QEMU_LD_PREFIX=$root POCL_CACHE_DIR=$root/cache \
+    OCL_ICD_VENDORS=$root/etc/OpenCL/vendors \
     short_tests "$1" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR="$3" -DCMAKE_CXX_COMPILER="$2-g++" \
     -DOpenCL_LIBRARY="${loader[0]}" -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-$3-static;-cpu;$4"
 }

@@ -8,8 +8,8 @@
 #include "forward.hpp"
 
 // The linker's marks, between which the program's constants lie.
-extern "C" const char __executable_start[],
-    __data_start[];  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" const char __executable_start[], __data_start[];
 
 namespace fault {
 namespace {

@@ -23,7 +23,7 @@ CLRUN_API HostArray stridedArray(void* first, const Element& element, std::size_
     bytes = bytesOf(axis.count, bytes);
     span += std::abs(static_cast<double>(axis.count) * static_cast<double>(axis.step) *
                      static_cast<double>(itemBytes));
-    if (span > static_cast<double>(kMaxSize / 2))
+    if (span > static_cast<double>(kMaxSize) / 2)
       fail<ArgumentError>(
           {"a view of ", axis.count, " elements with a stride of ", axis.step,
            " reaches past all memory; give strides in elements, and negative ones in a signed type"});

@@ -185,8 +185,10 @@ TEST_CASE("Local and constant memory work up to the limit, and not past it") {
   const std::size_t local = kernels.context().device().localMemSize();
   const std::size_t constant = kernels.context().device().constantMemSize();
   // NVIDIA keeps a byte for itself.
-  const std::size_t room = local - kernels.kernel("scratch").cl().getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(
-                                       kernels.context().device().cl());
+  const std::size_t room =
+      local -
+      static_cast<std::size_t>(kernels.kernel("scratch").cl().getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(
+          kernels.context().device().cl()));
   const Range one = Range{1}.block(1);
   int o = 0;
   CHECK_REFUSED(ArgumentError, kernels.runKernel("scratch", one, clrun::local<char>(room + 1), 0, out(o)),

@@ -92,6 +92,7 @@ CLRUN_COLD inline std::vector<Signature> readSignatures(const cl::Program& progr
     checkStatus(status, "list a program's kernels");
     owned = std::vector<cl::Kernel>(handles.begin(), handles.end());
   }
+  signatures.reserve(owned.size());
   for (const cl::Kernel& kernel : owned) signatures.push_back(readSignature(kernel(), device));
   return signatures;
 }
