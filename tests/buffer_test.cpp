@@ -181,11 +181,11 @@ TEST_CASE("Rectangles and boxes of a buffer are read and written") {
   CHECK(packed.read() == Ints{15, 11, 19, 15});
   packed.copyTo(grid.part({3, 0, 0}, {1, 2, 2}, 4, 3));
   CHECK(Ints{grid.at(3), grid.at(7), grid.at(15), grid.at(19)} == packed.read());
-  CHECK_REFUSED(ArgumentError, grid.part({0, 0}, {1, 2}, 4).copyTo(grid.part({0, 0}, {2, 1}, 4)),
-                "same size");
+  CHECK_REFUSED(ArgumentError, grid.part({0, 0}, {1, 2}, 4).copyTo(grid.part({0, 0}, {2, 1}, 4)), "same size",
+                "1x2 and 2x1");
   CHECK_REFUSED(ArgumentError, packed.copyTo(grid.part({0, 0}, {3, 1}, 4)), "12 bytes");
   CHECK_REFUSED(ArgumentError, grid.part({3, 0}, {2, 1}, 4), "x = 3", "has 4");
-  CHECK_REFUSED(ArgumentError, grid.part({0, 5}, {1, 2}, 4), "y = 5", "has 6");
+  CHECK_REFUSED(ArgumentError, grid.part({0, 5}, {1, 2}, 4), "y = 5", "width of 4", "has 6");
   CHECK_REFUSED(ArgumentError, grid.part({0, 2, 1}, {1, 1, 1}, 4, 4), "ends past");
   CHECK_REFUSED(ArgumentError, grid.part({0, 0}, {3, 1}, 4).read(tile), "3 elements");
 }

@@ -44,7 +44,7 @@ TEST_CASE("Images are checked by kind, access and size") {
   CHECK_REFUSED(ArgumentError, kernels.runKernel("shift", one, flat, how, readOnly), "CL_MEM_READ_ONLY");
   CHECK_REFUSED(ArgumentError, basics().runKernel("raise", one, flat), "got a 2D image");
   CHECK_REFUSED(ArgumentError, flat.write(Floats(15)), "64 bytes", "60 bytes");
-  CHECK_REFUSED(ArgumentError, flat.copyTo(clrun::Image2D(context, 2, 3, format)), "same size");
+  CHECK_REFUSED(ArgumentError, flat.copyTo(clrun::Image2D(context, 2, 3, format)), "same size", "and 2x3");
   CHECK_REFUSED(ArgumentError, clrun::Image2D(context, 1 << 30, 1, format), "width must be from 1 to");
 }
 

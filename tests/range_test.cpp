@@ -124,6 +124,8 @@ TEST_CASE("A range that would be a guess is asked for") {
   const Interface kernels = gridKernels();
   Ints v(8), shorter(4), one(1);
   CHECK_REFUSED(RangeError, kernels.runKernel("plain", 0, in(v)), "no output", "Range");
+  CHECK_REFUSED(RangeError, kernels.runKernel("plain", 0, std::as_const(v)),
+                "is const, so it would not be read back");
   CHECK_REFUSED(RangeError, kernels.runKernel("step", 0, v, shorter), "differ in length", "const or in()");
   CHECK_REFUSED(RangeError, kernels.runKernel("step", 0, in(v), one), "one element");
   CHECK_REFUSED(RangeError, kernels.runKernel("plane", 0, v), "second dimension");

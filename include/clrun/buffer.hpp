@@ -171,8 +171,9 @@ class Buffer : public GPU_Buffer {
     write(span<const T>(contents.begin(), contents.size()));
   }
 
-  /// One element. Each call is a transfer, so read() or map() many.
-  T at(Count index) const {
+  /// A copy of one element, const so that assigning to it does not compile. Each call is a transfer, so
+  /// read() or map() many.
+  const T at(Count index) const {
     T value;
     element(index).read(span<T>(&value, 1));
     return value;

@@ -45,6 +45,11 @@ embedding() {
   cmake --build build
   [[ $(build/app) == 321 ]]
 
+  cp -r "my app" folder
+  echo 'clrun_embed_kernels(app kernels)' >>folder/CMakeLists.txt
+  cmake -S folder -B warned -DCMAKE_PREFIX_PATH="$work/prefix" &>log
+  grep 'takes files' log
+
   printf '\xEF\xBB\xBF// "ü"; ]]\r\n#define STEP 2' >"my app/shared headers/far.h"
   cmake --build build
   echo '#define STEP 3' >"my app/shared headers/far.h"
@@ -90,7 +95,7 @@ tarball)
   ;;
 single_header)
   cmake -Doutput=one/clrun/clrun.hpp -P source/cmake/SingleHeader.cmake
-    # It is linked against a loader that has only OpenCL 1.2, and then runs on the real one.
+  # It is linked against a loader that has only OpenCL 1.2, and then runs on the real one.
   { echo clGetPlatformIDs && sed -n '/^\/\/ Later/q; s/^FORWARD(\(.*\), .*/\1/p' source/src/loader.cpp; } | sed 's/.*/void &(void) {}/' |
     "$CXX" -x c -shared -fPIC -Wl,-soname,libOpenCL.so.1 - -o one/libOpenCL.so
   rm -r source

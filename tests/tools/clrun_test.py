@@ -79,13 +79,23 @@ class CommandTest(unittest.TestCase):
         first = json.loads(self.run_clrun(1, "check", name, "--json").stdout)["diagnostics"][0]
         self.assertEqual((first["file"], first["line"], first["severity"]), (name, 3, "error"))
         self.assertIn("cannot find", self.run_clrun(1, "check", "absent.cl").stderr)
+        self.assertIn("is a folder", self.run_clrun(1, "check", ".").stderr)
 
     def test_selftest_reports_each_check(self):
-        checks = json.loads(self.run_clrun(0, "selftest", "--json", CLRUN_CACHE="0").stdout)["checks"]
+        report = json.loads(self.run_clrun(0, "selftest", "--json", CLRUN_CACHE="0", CLRUN_DEBUG="1").stdout)
+        self.assertRegex(report["device"]["index"], r"\d:\d")
+        checks = report["checks"]
         others = {check["name"]: check["result"] for check in checks if check["result"] != "ok"}
         self.assertEqual(others["load from the disk cache"], "skipped")
         self.assertGreater(len(checks) - len(others), 15)
-        self.assertIn("FAILED (wrong result)", self.run_clrun(1, "selftest", CLRUN_ANALYSE="0").stdout)
+        text = self.run_clrun(1, "selftest", CLRUN_ANALYSE="0").stdout
+        self.assertRegex(text, r"read a kernel: FAILED .*analysis is switched off")
+        self.assertNotIn("wrong result", text)
+
+    @unittest.skipUnless(sys.platform == "linux", "needs /dev/full")
+    def test_output_that_is_lost_is_a_failure(self):
+        with open("/dev/full", "w") as full:
+            self.assertEqual(subprocess.run([PROGRAM, "devices"], stdout=full, check=False).returncode, 1)
 
     def test_usage(self):
         self.assertIn("Exit codes", self.run_clrun(0, "--help").stdout)

@@ -25,9 +25,9 @@ inline std::string deviceJson(const clrun::Device& device, const std::string& in
                        {"localMemSize", std::to_string(device.localMemSize())}});
 }
 
-inline void listDevices(bool asJson) {
-  const clrun::Context chosen;
-  std::vector<std::string> entries;
+// Calls `visit` with each device and its index, such as "1:0".
+template <class Visit>
+void forEachDevice(const Visit& visit) {
   const std::vector<clrun::Platform> platforms = clrun::platforms();
   for (std::size_t p = 0; p < platforms.size(); ++p) {
     std::vector<clrun::Device> devices;
@@ -36,14 +36,20 @@ inline void listDevices(bool asJson) {
     } catch (const clrun::DeviceError&) {
       continue;  // the selection log says what is wrong with it
     }
-    for (std::size_t d = 0; d < devices.size(); ++d) {
-      const std::string index = std::to_string(p) + ":" + std::to_string(d);
-      const bool isDefault = devices[d] == chosen.device();
-      entries.push_back(asJson ? deviceJson(devices[d], index, isDefault)
-                               : index + " on " + devices[d].platformName() +
-                                     (isDefault ? " (default)\n" : "\n") + clrun::describe(devices[d], "  "));
-    }
+    for (std::size_t d = 0; d < devices.size(); ++d)
+      visit(devices[d], std::to_string(p) + ":" + std::to_string(d));
   }
+}
+
+inline void listDevices(bool asJson) {
+  const clrun::Context chosen;
+  std::vector<std::string> entries;
+  forEachDevice([&](const clrun::Device& device, const std::string& index) {
+    const bool isDefault = device == chosen.device();
+    entries.push_back(asJson ? deviceJson(device, index, isDefault)
+                             : index + " on " + device.platformName() + (isDefault ? " (default)\n" : "\n") +
+                                   clrun::describe(device, "  "));
+  });
   if (asJson) {
     std::cout << json::object({{"devices", json::list(entries)}, {"why", json::text(chosen.selectionLog())}})
               << '\n';

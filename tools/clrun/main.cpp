@@ -11,7 +11,7 @@ enum ExitCode { kDone, kFailed, kBadUsage, kNoDevice };
 
 constexpr const char* kHelp = R"(Usage: clrun devices [--json]
        clrun check FILE [--json] [-D NAME[=VALUE]] [-I FOLDER] [-cl-FLAG]
-              clrun selftest [--json]
+       clrun selftest [--json]
        clrun --help | --version
 
   devices   List the OpenCL devices, mark the default, and say why it is.
@@ -24,8 +24,8 @@ constexpr const char* kHelp = R"(Usage: clrun devices [--json]
 Set CLRUN_DEVICE to gpu, cpu, an index such as 1:0, or part of a name to use
 another device.
 
-Exit codes: 0 done, 1 the file is missing or does not build, or a check failed,
-2 wrong usage, 3 no usable device.
+Exit codes: 0 done, 1 the file is missing or does not build, a check failed, or
+the output could not be written, 2 wrong usage, 3 no usable device.
 )";
 
 struct UsageError : std::runtime_error {
@@ -91,7 +91,10 @@ int runAndReport(const std::vector<std::string>& args) {
     return kDone;
   }
   try {
-    return run(args, given("--json"));
+    const ExitCode code = run(args, given("--json"));
+    if (std::cout.flush()) return code;
+    std::cerr << "clrun: cannot write to standard output\n";
+    return kFailed;
   } catch (const clrun::DeviceError& error) {
     return fail(error.what(), kNoDevice);
   } catch (const std::exception& error) {

@@ -38,6 +38,7 @@ inline bool selfTest(bool asJson) {
   report << "clrun " << versionText() << " for " << build << '\n'
          << device.platformName() << ", " << device.platform().version() << '\n'
          << clrun::describe(device) << context.selectionLog() << '\n';
+  context.setDebug(false);  // it would hide the routes; the last check turns it on
   Checks checks;
   std::vector<std::string> entries;
   int failures = 0;
@@ -54,9 +55,13 @@ inline bool selfTest(bool asJson) {
          << failures << " of " << entries.size() << " checks failed."
          << (failures != 0 ? " Please paste all of this into a bug report.\n" : "\n");
   if (asJson) {
+    std::string index;
+    forEachDevice([&](const clrun::Device& other, const std::string& its) {
+      if (other == device) index = its;
+    });
     std::cout << json::object({{"version", json::text(versionText())},
                                {"build", json::text(build)},
-                               {"device", deviceJson(device, "", true)},
+                               {"device", deviceJson(device, index, true)},
                                {"checks", json::list(entries)}})
               << '\n';
   }

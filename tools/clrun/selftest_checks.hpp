@@ -26,8 +26,7 @@ class Checks {
         {"load from the disk cache", [this] { return cached(); }},
         {"numbers and structs", [this] { return values(); }},
         {"double", [this] { return doubles(); }},
-        {"refuse an overrun",
-         [this] { return throws<clrun::RangeError>([&] { kernel("next")(0, Floats(4), Floats(8)); }); }},
+        {"refuse an overrun", [this] { return overrun(); }},
         {"arrays of 4 KiB", [this] { return travels(Floats(1000), "next"); }},
         {"arrays of 1 MiB", [this] { return travels(Floats(kMedium), "next"); }},
         {"arrays of 24 MiB, in pieces", [this] { return travels(Floats(kLarge), "next"); }},
@@ -92,8 +91,14 @@ kernel void count(local int* marks, global int* sum) {
     return values;
   }
 
+  void requireFacts() const {
+    const std::string reason = kernel("next").signature()[0].reason;
+    if (!reason.empty()) throw std::runtime_error(reason);
+  }
+
   bool build() {
     program_ = context_.compile(kSource);
+    requireFacts();
     const clrun::Signature signature = kernel("next").signature();
     return signature.size() == 2 && signature[0].transfer == "to device" &&
            signature[1].transfer == "from device";
@@ -104,7 +109,7 @@ kernel void count(local int* marks, global int* sum) {
     const std::uint64_t before = context_.stats().cacheHits;
     context_.compile(source);
     int result = 0;
-    context_.compile(source).kernel("set")(0, 7., clrun::out(result));
+    context_.compile(source).kernel("set")(clrun::Range{1}, 7., clrun::out(result));
     if (result == 7 && context_.stats().cacheHits == before)
       throw NotOnThisDevice{"the cache is off or not writable, or the driver gives no binaries"};
     return result == 7;
@@ -120,8 +125,14 @@ kernel void count(local int* marks, global int* sum) {
     if (!context_.device().hasExtension("cl_khr_fp64")) throw NotOnThisDevice{"no cl_khr_fp64"};
     double value = 1;
     context_.compile("kernel void nudge(double by, global double* v) { *v += by; }")
-        .kernel("nudge")(0, 0x1p-40, clrun::inout(value));
+        .kernel("nudge")(clrun::Range{1}, 0x1p-40, clrun::inout(value));
     return value == 1 + 0x1p-40;
+  }
+
+  bool overrun() {
+    requireFacts();
+    Floats y(8);
+    return throws<clrun::RangeError>([&] { kernel("next")(0, Floats(4), y); });
   }
 
   template <class Array>
@@ -237,6 +248,7 @@ kernel void count(local int* marks, global int* sum) {
   }
 
   bool debug() {
+    requireFacts();
     const clrun::Context watched(context_.device());
     watched.setDebug(true);
     const clrun::Kernel gather = watched.compile(kSource).kernel("gather");

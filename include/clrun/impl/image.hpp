@@ -70,7 +70,10 @@ CLRUN_API void ImagePart::copyTo(const ImagePart& target) const {
   detail::checkSameContext(queue(), target.queue().context.handle(), "the target image");
   if (box_.size != target.box_.size || format_.image_channel_order != target.format_.image_channel_order ||
       format_.image_channel_data_type != target.format_.image_channel_data_type) {
-    detail::fail<ArgumentError>({"copyTo() needs two images of the same size and format"},
+    detail::fail<ArgumentError>({"copyTo() needs two images of the same size and format, got ",
+                                 box_.size != target.box_.size ? detail::cat({detail::sidesOf(box_), " and ",
+                                                                              detail::sidesOf(target.box_)})
+                                                               : "two formats"},
                                 CL_IMAGE_FORMAT_MISMATCH);
   }
   if (bytes() == 0 || (handle_() == target.handle_() && box_.origin == target.box_.origin)) return;

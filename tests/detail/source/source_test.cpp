@@ -59,6 +59,7 @@ TEST_CASE("A kernel and its header load from a folder with awkward names") {
   CHECK_REFUSED(BuildError, Interface("no.cl"), (fs::current_path() / "no.cl").string(),
                 (fs::path("/absent") / "no.cl").string(), "a-g/no.cl");
   CHECK_REFUSED(BuildError, Context().loadProgram(file), "near.h:1:", "deep.h", "includeDir");
+  CHECK_REFUSED(BuildError, Context().compile("my kernels/add.cl"), "where source text belongs");
 }
 
 TEST_CASE("Includes behave as a C preprocessor's do") {

@@ -11,7 +11,9 @@
 namespace clrun {
 
 class Arg;
+class BufferPart;
 class GPU_Buffer;
+class ImagePart;
 template <class T, class Enable = void>
 struct ArgTraits;
 
@@ -165,6 +167,10 @@ ArgData describeArg(T&& value) {
     if constexpr (kLifetime != ArgLifetime::ForTheCall) arg.owner = value.internal();
   } else if constexpr (std::is_base_of_v<ImageBase, Value>) {
     describeHandle<kLifetime, cl::Memory>(value.internal(), ArgKind::ClMemory, arg);
+  } else if constexpr (std::is_same_v<Value, BufferPart> || std::is_same_v<Value, ImagePart>) {
+    static_assert(sizeof(Value) == 0,
+                  "clrun: a part() is no kernel argument; pass the whole, or a buffer's slice(), or copyTo() "
+                  "one of its size");
   } else if constexpr (std::is_base_of_v<cl::Memory, Value>) {
     describeHandle<kLifetime, cl::Memory>(value, ArgKind::ClMemory, arg);
   } else if constexpr (std::is_same_v<Value, cl::Sampler>) {
@@ -188,9 +194,9 @@ ArgData describeArg(T&& value) {
                   "clrun: this view does not tell where its elements lie; pass clrun::view(pointer, "
                   "{extents}, {strides})");
   } else if constexpr (kIsExpression<Value>) {
-    static_assert(
-        !kIsExpression<Value>,
-        "clrun: this expression has no memory of its own; pass its eval(), or assign it to a matrix");
+    static_assert(!kIsExpression<Value>,
+                  "clrun: this expression has no memory of its own; pass its eval() as an input, or a matrix "
+                  "or a clrun::view() as an output");
   } else if constexpr (std::is_trivially_copyable_v<Value>) {
     describeValue<kLifetime>(std::forward<T>(value), arg);
   } else {

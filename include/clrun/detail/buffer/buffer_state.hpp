@@ -161,7 +161,7 @@ class BufferState {
         columns != 0 && box.origin[0] <= size % columns && box.size[0] <= size % columns - box.origin[0];
     const std::size_t usable = allRows + (endsInLastRow ? 1 : 0);
     checkPart(box, {columns, rows != 0 ? rows : usable, rows != 0 ? (usable + rows - 1) / rows : 1},
-              "the buffer's grid");
+              cat({"the grid that a width of ", columns, " makes of the buffer's ", size, " elements"}));
     if (box.volume() != 0 && (box.origin[2] + box.size[2] - 1) * rows + box.origin[1] + box.size[1] > usable)
       fail<ArgumentError>(
           {"the part ends past the buffer's ", size, " elements; check the grid's width and height"});
@@ -205,7 +205,9 @@ class BufferState {
     admitCommand(), target.admitCommand();
     const Box source = from != nullptr ? *from : packedAs(*to),
               goal = to != nullptr ? *to : target.packedAs(*from);
-    if (source.size != goal.size) fail<ArgumentError>({"copyTo() needs two parts of the same size"});
+    if (source.size != goal.size)
+      fail<ArgumentError>({"copyTo() needs two parts of the same size, got ", sidesOf(source, stride),
+                           " and ", sidesOf(goal, target.stride)});
     if (source.volume() == 0) return;
     target.allocation->noteUse(*queue);
     const auto copy = [&](cl_mem a, const Box& x, cl_mem b, const Box& y) {

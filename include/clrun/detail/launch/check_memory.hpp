@@ -25,13 +25,14 @@ inline void bindElements(LaunchPlan& plan, std::size_t index, const Element& giv
         areSameScalars(plan, index, given) && (!type.isVector3 || given.size == type.element.size);
     if (given.size != 0 && !regroups && !fitsPointee(given, type)) {
       const bool layout = given.base == Scalar::Struct && type.element.base == Scalar::Struct;
-      const char* hint = layout ? "; match the device's layout with the cl_ types and alignas"
-                         : type.isVector3 && given.base == type.element.base
-                             ? "; its elements are padded to four lanes, as cl_float3 is"
-                         : given.base == Scalar::Struct || type.element.base == Scalar::Struct ||
-                                 (isInteger(given.base) && isInteger(type.element.base))
-                             ? "; if the layouts agree, wrap it in unchecked()"
-                             : "";
+      const char* hint =
+          layout ? "; match the device's layout with the cl_ types and alignas"
+          : type.isVector3 && given.base == type.element.base
+              ? "; the kernel's elements are padded to four lanes, as cl_float3 is, and yours are not"
+          : given.base == Scalar::Struct || type.element.base == Scalar::Struct ||
+                  (isInteger(given.base) && isInteger(type.element.base))
+              ? "; if the layouts agree, wrap it in unchecked()"
+              : "";
       plan.refuse(index, {"needs an array of ", wordsFor(parameter), ", got ", wordsFor(arg), hint});
     }
     if (given.size != 0 && given.size != type.size() && bytes % type.size() != 0) {

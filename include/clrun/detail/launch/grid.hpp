@@ -45,9 +45,9 @@ inline void settleBlock(LaunchPlan& plan) {
     return checkGivenBlock(plan, range);
   }
   if (range.inGroups) {
-    plan.refuse<RangeError>(
-        {"Range::groups() needs to know how large a group is; add block(), or declare reqd_work_group_size"},
-        CL_INVALID_WORK_GROUP_SIZE);
+    plan.refuse<RangeError>({"Range::groups() makes a new range, and needs to know how large a group is; add "
+                             "block() after it, or declare reqd_work_group_size"},
+                            CL_INVALID_WORK_GROUP_SIZE);
   }
   bool hasScratch = kernel.may(kLocalMemory);
   for (std::size_t i = 0; i < plan.args.size && !kernel.signature.hasArgInfo; ++i)
@@ -75,8 +75,12 @@ inline void settleGrid(LaunchPlan& plan, const RangeRequest& request) {
   const std::size_t limit = plan.queue.device.maxItems;
   std::size_t items = 1;
   for (std::size_t d = 0; d < range.dimensions; ++d) {
-    if (range.inGroups)
-      range.size[d] = range.size[d] <= limit / range.block[d] ? range.size[d] * range.block[d] : limit;
+    if (range.inGroups && range.size[d] > limit / range.block[d]) {
+      plan.refuse<RangeError>(
+          {range.size[d], " groups of ", range.block[d], " are over the limit of ", limit, " work-items"},
+          CL_INVALID_GLOBAL_WORK_SIZE);
+    }
+    if (range.inGroups) range.size[d] *= range.block[d];
     const std::size_t most = limit - range.block[d];
     if (range.size[d] > most || range.offset[d] > most - range.size[d] ||
         (d > 0 && range.size[d] > limit / items)) {

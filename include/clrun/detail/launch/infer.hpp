@@ -44,6 +44,15 @@ inline std::size_t findOutput(const LaunchPlan& plan) {
     }
     if (first != none) return first;
   }
+  for (std::size_t i = 0; i < plan.args.size; ++i) {
+    if (plan[i].onHost && plan[i].written && plan.args[i].isConst &&
+        plan.args[i].access == Access::Inferred) {
+      refuseToGuess(
+          plan,
+          {"the call has no output array, and ", plan.label(i), " is const, so it would not be read back"},
+          ", or make it writable");
+    }
+  }
   refuseToGuess(plan, {"the call has no output array (a single variable does not count)"});
 }
 

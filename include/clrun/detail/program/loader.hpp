@@ -29,6 +29,7 @@ class ProgramLoader {
   }
 
   CLRUN_COLD std::shared_ptr<ProgramState> fromText(std::string_view text) {
+    refuseFileName(text);
     return load({"<source>"}, text, true);
   }
 
@@ -63,6 +64,7 @@ class ProgramLoader {
                                 {},
                                 hidesMacros});
     for (const ExtraSource& source : settings_.sources) {
+      if (source.isText) refuseFileName(source.text);
       const SourceFile place = source.isText ? SourceFile{source.file} : findKernelFile(source.file);
       text_->files.addRoot(place, source.isText ? source.text : place.read(), source.isText);
     }

@@ -38,9 +38,12 @@ class CLRUN_SHARED EmbeddedBundle {
     *link = next_;
   }
 
+  const EmbeddedFile* begin() const { return files_; }
+  const EmbeddedFile* end() const { return files_ + count_; }
+
   const EmbeddedFile* find(std::string_view name) const {
-    for (std::size_t i = 0; i < count_; ++i) {
-      if (files_[i].name == name) return &files_[i];
+    for (const EmbeddedFile& file : *this) {
+      if (file.name == name) return &file;
     }
     return nullptr;
   }

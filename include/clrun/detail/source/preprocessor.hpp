@@ -246,9 +246,9 @@ class Preprocessor {
     const File* file = text_.files.find(cursor.file, lookup);
     if (file == nullptr) {
       const Places places = text_.files.placesFor(cursor.file, lookup);
-      return error(cursor, {"cannot find include ", lookup.header.substr(1), "; tried ",
-                            places.empty() ? "no folder" : listOf(places),
-                            ". Add its folder with BuildOptions::includeDir()"});
+      return error(cursor, {"cannot find include ", lookup.header.substr(1), places.empty() ? "" : "; tried ",
+                            listOf(places),
+                            ". Add its folder with BuildOptions::includeDir(), or -I for clrun check"});
     }
     if (readOnce_.count(file->identity) != 0) return;
     if (word == "import") readOnce_.try_emplace(file->identity);

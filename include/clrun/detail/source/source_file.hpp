@@ -138,8 +138,27 @@ CLRUN_COLD inline SourceFile findKernelFile(const fs::path& path) {
   if (contains(name, "kernel ") && contains(name, "{")) {
     fail<BuildError>({"got source text where a file name belongs; use fromSource() or compile()"});
   }
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored))
+    fail<BuildError>({"'", name, "' is a folder; name a kernel file in it"});
+  std::vector<std::string> namesakes;
+  EmbeddedBundle::forEach([&](const EmbeddedBundle& bundle) {
+    for (const EmbeddedFile& file : bundle) {
+      if (pathOf(file.name).filename() == path.filename()) namesakes.emplace_back(file.name);
+    }
+  });
   fail<BuildError>({"cannot find kernel file '", name, "'; tried ", listOf(places),
-                    ". Correct the path, or add its folder to CLRUN_KERNEL_PATH"});
+                    ". Correct the path, or add its folder to CLRUN_KERNEL_PATH",
+                    namesakes.empty() ? "" : ". Embedded files go by the names that they were listed under: ",
+                    join(namesakes, ", ")});
+}
+
+CLRUN_COLD inline void refuseFileName(std::string_view text) {
+  if (text.size() <= 3 || text.substr(text.size() - 3) != ".cl" ||
+      text.find_first_of("\n#") != std::string_view::npos || contains(text, "//"))
+    return;
+  fail<BuildError>(
+      {"got the file name '", text, "' where source text belongs; use loadProgram() or addFile()"});
 }
 
 inline bool isSpirV(std::string_view contents) {
