@@ -103,21 +103,26 @@ TEST_CASE("Apple's ticks become nanoseconds, and one kernel that fails spoils no
 
 TEST_CASE("Without null pointers, an empty array runs unless the kernel could tell") {
   const Posing posing("clvk");
-  const std::string value = GENERATE("n > 0 ? p[n - 1] : 7", "p ? 1 : 7", "!p ? 7 : 1", "p == 0 ? 7 : 1",
-                                     "p && n", "(size_t)p + 7", "(bool)p", "isSet(p + n)");
-  const clrun::Kernel get = posing.context
-                                .compile(
-                                    "int isSet(global int* q) { while (q) return 1; return 7; }\n"
-                                    "kernel void get(int n, global int* p, global int* o) { *o = " +
-                                    value + "; }")
-                                .kernel("get");
+  const std::string value =
+      GENERATE("n > 0 ? p[n - 1] : 7", "p ? 1 : 7", "!p ? 7 : 1", "p == 0 ? 7 : 1", "p && n", "(size_t)p + 7",
+               "(bool)p", "isSet(p + n)", "turns(p)", "((Bits)p).n", "(Mode)p", "n + mode + ends()");
+  const clrun::Kernel get =
+      posing.context
+          .compile(
+              "int isSet(global int* q) { while (q) return 1; return 7; }\n"
+              "int turns(global int* q) { int c = 0; do { if (++c == 3) break; } while (q); return c; }\n"
+              "int ends() { int t[7], c = 0; for (int* q = t; q < t + 7; ++q) ++c; return c; }\n"
+              "typedef union { global int* p; size_t n; } Bits; typedef enum { kOff, kOn } Mode;\n"
+              "kernel void get(int n, global int* p, global int* o, Mode mode) { *o = " +
+              value + "; }")
+          .kernel("get");
   int result = 0;
   if (value[0] != 'n') {
-    CHECK_REFUSED(ArgumentError, get(Range{1}, 0, nullptr, out(result)), "'p' is null or empty",
+    CHECK_REFUSED(ArgumentError, get(Range{1}, 0, nullptr, out(result), 0), "'p' is null or empty",
                   "has no null pointers");
     return;
   }
-  get(Range{1}, 0, Ints(), out(result));
+  get(Range{1}, 0, Ints(), out(result), 0);
   CHECK(result == 7);
 }
 

@@ -165,6 +165,54 @@ TEST_CASE("Corners of the language fool no proof") {
   }
 }
 
+TEST_CASE("A helper with a built-in function's name does not hide that function") {
+  const char* const cases[][2] = {
+      {"float fract(float x) { return x - floor(x); }", "fract(i * 1.5f, (global float*)y + i);"},
+      {"void atomic_max(global float* p, float v) { *p = v; }", "atomic_max(y + i, 11);"},
+      {"void atomic_max(local int* p, int v) { *p = v; }", "atomic_max(y + i, 11);"},
+      {"int clamp(int v) { return v; }", "y[clamp(i + 1, 1, 3) + (i == 3 ? -3 : 0)] = 1;"},
+      {"long max(long a, int b) { return a + 9; }", "y[max(i, 0)] = 1;"}};
+  for (const auto& [helper, body] : cases) {
+    CAPTURE(helper, body);
+    const std::string source =
+        std::string(helper) + "\nkernel void k(global int* y) { int i = get_global_id(0); " + body + " }";
+    clrun::Kernel kernel;
+    try {
+      kernel = Context().compile(source).kernel("k");
+    } catch (const BuildError& error) {
+      CHECK(has(error.log(), "error"));  // other drivers allow no such helper
+      continue;
+    }
+    CHECK(has(kernel.signature()[0].reason, "may mean a built-in"));
+    Ints y = ramp(8, 10), blind = ramp(4, 10);
+    kernel(Range{4}, clrun::view(y.data(), {4}, {2}));
+    for (int& value : blind) value = 2 * value - 10;
+    kernel(Range{4}, inout(blind));
+    CHECK(Ints{y[0], y[2], y[4], y[6]} == blind);
+  }
+}
+
+TEST_CASE("A pragma that packs a struct is not taken for one about floats") {
+  std::vector<char> bytes(10);
+  Interface::fromSource(
+      "#pragma pack(push, fp_types, 1)\ntypedef struct { char c; int x; } P;\n#pragma pack(pop)\n"
+      "kernel void k(global char* y) { ((global P*)y)[get_global_id(0)].c = 1; }")
+      .runKernel("k", Range{2}, bytes);
+  CHECK(bytes[5] == 1);
+}
+
+TEST_CASE("Local memory is found in a kernel that is not followed") {
+  const Interface kernels = Interface::fromSource(R"(typedef local int Shared;
+    kernel void k(global int* y) {
+      volatile Shared t[64];
+      int i = get_global_id(0);
+      t[i % 64] = i;
+      goto end;
+      end: y[i] = t[y[i] % 64];
+    })");
+  CHECK_REFUSED(RangeError, kernels.runKernel("k", Range{64}, Ints(64)), "uses local memory");
+}
+
 TEST_CASE("A program whose macros cannot be followed is still never cut up") {
   const auto kernels = Interface::fromSource(
       "#define LID get_local_id\n#define P(x) _Pragma(#x)\n"

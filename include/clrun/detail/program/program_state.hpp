@@ -54,7 +54,7 @@ struct KernelState {
     safeBlock = device.quirks.stacksPrivateMemory && privateBytes != 0
                     ? std::clamp<std::size_t>(kStackBytes / privateBytes, 1, maxBlock)
                     : maxBlock;
-    if (may(kHiddenLocalMemory) && may(kSeesGroups) && declaresLocal) facts.uses |= kLocalMemory;
+    if (may(kHiddenLocalMemory) && declaresLocal) facts.uses |= kSeesGroups | kLocalMemory;
     if (device.quirks.sumsLocalMemory) localBytes = 0;
     for (const Parameter& parameter : signature) {
       if (parameter.addressSpace == AddressSpace::Local) facts.uses |= kSeesGroups | kLocalMemory;

@@ -31,6 +31,7 @@ class BodyReader {
       const Type& type = *parameter->type;
       if (type.isAddress() && index >= kMaxOrigins)
         vocabulary_.giveUp(*kernel.name, {"an array comes after parameter ", kMaxOrigins});
+      if (type.isAddress()) arrays_ |= Origins{1} << index;
       arguments.push_back(
           type.isAddress() ? Value{Terms::kFalse, Origins{1} << index}
           : type.isInteger()
@@ -101,13 +102,15 @@ class BodyReader {
             reads};
   }
 
+  void noteTest(Origins origins) { uses |= (origins & arrays_) != 0 ? kTestsPointers : 0; }
+
   CLRUN_COLD TermId truth(const Value& value, const Node& node) {
-    if (node.type->isAddress()) uses |= kTestsPointers;
+    noteTest(value.origins);
     return node.type->isAddress() ? terms.unknown() : terms.truth(value.term);
   }
 
   CLRUN_COLD void escape(const Value& value, const Node& node, const char* how) {
-    if ((value.origins & ~kOtherMemory) != 0) uses |= kTestsPointers;
+    noteTest(value.origins);
     log.add({&node, value.origins, value.term, 0, 0, true, false, reached_, Terms::kFalse, how});
   }
 
@@ -127,6 +130,7 @@ class BodyReader {
     if (to.kind == Type::Kind::Opaque && from.kind == to.kind)
       return blurred(value);  // an image keeps its origin
     if (to.kind == Type::Kind::Number) escape(value, node, "becomes a number");
+    if (sizeOf(to) != 0) noteTest(value.origins);  // an enum or a union
     if (!to.isInteger() || !from.isInteger()) return blurred({value.term, 0, value.reads});
     return {from.base == to.base ? value.term : terms.make(Op::Cast, to.base, value.term), 0, value.reads};
   }
@@ -249,7 +253,7 @@ class BodyReader {
       const std::size_t stride = sizeOf(*node.type->target);
       return node.a->type->isAddress() ? moved(a, b, *node.b, stride, node.op) : moved(b, a, *node.a, stride);
     }
-    if (node.a->type->isAddress() || node.b->type->isAddress()) uses |= kTestsPointers;
+    noteTest(a.origins | b.origins);
     if (node.op == Op::Subtract && (a.origins != b.origins || (a.origins & (a.origins - 1)) != 0))
       escape({a.term, a.origins | b.origins}, node, "is subtracted from another");
     const Scalar type = node.operandType;
@@ -376,6 +380,9 @@ class BodyReader {
       if (parameter != nullptr) parameter = parameter->next;
     }
     if (node.entity == nullptr) return builtin(node, arguments);
+    if (node.entity->body != nullptr && mayMeanBuiltin(node))
+      vocabulary_.giveUp(*node.name,
+                         {"the call does not fit ", node.name->text(), ", and may mean a built-in function"});
     callsKernel = callsKernel || node.entity->isKernel;
     return call(*node.entity, *node.name, arguments);
   }
@@ -576,7 +583,8 @@ class BodyReader {
       const std::size_t mark = trail_.size();
       forget(effects);
       reached_ = terms.both(entry, terms.unknown());
-      run(node.kind == Kind::Loop ? node.b : node.a);
+      const Value last = run(node.kind == Kind::Loop ? node.b : node.a);
+      if (node.kind == Kind::DoLoop) noteTest(last.origins);
       undo(mark);
     }
     --frame_.loops, --log.openLoops;
@@ -701,6 +709,7 @@ class BodyReader {
   std::vector<Variable> variables_;
   std::vector<Change> trail_;  // the values that variables had, so that a branch can be taken back
   Frame frame_;
+  Origins arrays_ = 0;             // the kernel's pointer parameters
   TermId reached_ = Terms::kTrue;  // the condition under which an item gets here
   Reads tests_ = 0;                // those that decided whether it does
   const Token* last_ = nullptr;

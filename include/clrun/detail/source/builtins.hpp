@@ -4,6 +4,7 @@
 
 #include "facts.hpp"
 #include "lexer.hpp"
+#include "syntax.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -41,6 +42,30 @@ CLRUN_COLD inline Uses usesOfCall(std::string_view name, bool firstDimension) {
   const bool isVendors =
       startsWith(name, "__") && !isOneOf(name, " __attribute__ __attribute __alignof__ __typeof__ ");
   return isVendors ? kUnreadable : 0;
+}
+
+// Some drivers take a helper with a built-in function's name for one more overload of it.
+CLRUN_COLD inline bool mayMeanBuiltin(const Node& call) {
+  const bool isIntegerFunction = call.name->isIn(
+      " abs abs_diff add_sat all any bitselect clamp clz ctz hadd mad24 mad_hi mad_sat max min mul24 mul_hi "
+      "popcount rhadd rotate select sub_sat upsample ");
+  const Node* argument = call.a;
+  const Entity* parameter = call.entity->parameters;
+  for (; argument != nullptr && parameter != nullptr;
+       argument = argument->next, parameter = parameter->next) {
+    const Type *given = argument->type, *wanted = parameter->type;
+    if (given->isAddress() && wanted->isAddress()) {
+      given = given->target, wanted = wanted->target;
+      if (given->space != wanted->space && given->space != Space::Unstated &&
+          wanted->space != Space::Unstated)
+        return true;
+      if (given->kind != Type::Kind::Number || wanted->kind != Type::Kind::Number) continue;
+    } else if (!isIntegerFunction) {
+      continue;
+    }
+    if (given->base != wanted->base || given->count != wanted->count) return true;
+  }
+  return argument != nullptr || parameter != nullptr;
 }
 
 // 0 for any other function.

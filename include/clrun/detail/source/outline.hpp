@@ -21,8 +21,8 @@ class Outline {
       : parser(program.vocabulary, dialect), vocabulary_(program.vocabulary) {
     for (const Pragma& pragma : program.pragmas)
       parser.layoutsAreNatural =
-          parser.layoutsAreNatural &&
-          (startsWith(pragma.text, "OPENCL") || contains(pragma.text, "fp") || contains(pragma.text, "FP_"));
+          parser.layoutsAreNatural && (startsWith(pragma.text, "OPENCL") || startsWith(pragma.text, "STDC") ||
+                                       startsWith(pragma.text, "clang fp"));
     const Token *at = program.tokens.data(), *end = &program.tokens.back();
     if (!program.unreadable.empty()) {
       // Macros were not expanded, so any name may be called from anywhere.
@@ -96,7 +96,7 @@ class Outline {
     bool isNamed = false;
     for (const Part& part : parts) {
       const bool names =
-          std::any_of(part.first, part.end, [](const Token& token) { return token.isIn(" local __local "); });
+          std::any_of(part.first, part.end, [](const Token& token) { return token.isIn(kLocal); });
       if (names && part.body == part.end) shared |= kLocalMemory;
       isNamed = isNamed || names;
     }
@@ -107,6 +107,8 @@ class Outline {
   }
 
  private:
+  static constexpr const char* kLocal = " local __local opencl_local ";
+
   CLRUN_COLD static bool asksForX(const Token* name, const Token* end) {
     return end - name > 3 && name[2].isIn(" 0 0u 0U ") && name[3].is(")");
   }
@@ -126,7 +128,7 @@ class Outline {
         if (token->isIn(" asm __asm __asm__ ") ||
             (token->symbol->mayDiffer && token[1].is("(") && definitionOf(token->symbol) == nullptr))
           uses |= kUnreadable;
-        if (token->isIn(" local __local ")) uses |= kSeesGroups | kLocalMemory;
+        if (token->isIn(kLocal)) uses |= kSeesGroups | kLocalMemory;
         // A name that is not called is a variable, whatever function shares it.
         const bool isCalled =
             token[1].is("(") || (token[1].is(")") && token + 1 != part.end && token[2].is("("));
