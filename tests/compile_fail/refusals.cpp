@@ -33,7 +33,7 @@ void call(const clrun::Cl_Interface<>& kernels, std::vector<float>& v) {
 #elif defined(REFUSAL_part)
   kernels.runKernel("k", 0, clrun::Buffer<float>().part({0, 0}, {1, 1}, 1));
 #elif defined(REFUSAL_assigned_element)
-  clrun::Buffer<cl_float4>().at(0).s[0] = 1;
+  clrun::Buffer<cl_float4>().at(0) = cl_float4();
 #elif defined(REFUSAL_braces)
   kernels.runKernel("k", {8}, v);
 #endif

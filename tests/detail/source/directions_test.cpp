@@ -185,9 +185,9 @@ TEST_CASE("A helper with a built-in function's name does not hide that function"
     }
     CHECK(has(kernel.signature()[0].reason, "may mean a built-in"));
     Ints y = ramp(8, 10), blind = ramp(4, 10);
-    kernel(Range{4}, clrun::view(y.data(), {4}, {2}));
+    kernel(Range{4}.block(1), clrun::view(y.data(), {4}, {2}));
     for (int& value : blind) value = 2 * value - 10;
-    kernel(Range{4}, inout(blind));
+    kernel(Range{4}.block(1), inout(blind));
     CHECK(Ints{y[0], y[2], y[4], y[6]} == blind);
   }
 }

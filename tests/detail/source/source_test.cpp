@@ -57,7 +57,7 @@ TEST_CASE("A kernel and its header load from a folder with awkward names") {
   CHECK(valueFrom(Context().loadProgram("k.cl", options)) == 7);
   CHECK(valueFrom(Context().compile(contentsOf(file), options)) == 7);
   CHECK_REFUSED(BuildError, Interface("no.cl"), (fs::current_path() / "no.cl").string(),
-                (fs::path("/absent") / "no.cl").string(), "a-g/no.cl");
+                fs::absolute(fs::path("/absent") / "no.cl").string(), (fs::path("a-g") / "no.cl").string());
   CHECK_REFUSED(BuildError, Context().loadProgram(file), "near.h:1:", "deep.h", "includeDir");
   CHECK_REFUSED(BuildError, Context().compile("my kernels/add.cl"), "where source text belongs");
 }

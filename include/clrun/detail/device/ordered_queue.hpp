@@ -74,7 +74,7 @@ class OrderedQueue {
   // An event that ends when everything enqueued so far has; null if that is known to have happened.
   cl::Event markerUnlessIdle() {
     const std::lock_guard lock(order_);
-    return isIdle_ ? cl::Event() : marker();
+    return isIdle_ ? cl::Event() : marker(!context_.device.quirks.flushWaits);
   }
 
   // Keeps other threads' commands out until the lock is dropped.
@@ -96,12 +96,12 @@ class OrderedQueue {
   }
 
   // An event that ends when everything enqueued so far has. The queue is flushed, so that it will.
-  cl::Event marker() {
+  cl::Event marker(bool flushes = true) {
     context_.device.checkNotForked();
     const std::lock_guard lock(order_);
     cl::Event event;
     checkStatus(clEnqueueMarkerWithWaitList(current_, 0, nullptr, &event()), "enqueue a marker");
-    flush();
+    if (flushes) flush();
     return event;
   }
 

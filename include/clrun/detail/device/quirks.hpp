@@ -71,9 +71,10 @@ struct Quirks {
   bool slowEvents = false;
   // NVIDIA: a launch with an event keeps about 4 KiB of host memory until clFinish, even after it has ended.
   bool keepsRecordsUntilFinish = false;
-  // Rusticl, and assumed of all but NVIDIA's and PoCL: nothing starts until the queue is flushed. Oclgrind is
-  // left out too, since its clFlush waits for the work, and so for ever on a queue that the caller holds.
+  // Rusticl, and assumed of all but NVIDIA's and PoCL: nothing starts until the queue is flushed.
   bool waitsForFlush = true;
+  // Oclgrind: clFlush waits for the work, and so for ever on a queue that the caller holds.
+  bool flushWaits = false;
   // Rusticl 22: clFinish does not wait for commands that were flushed before it.
   bool finishSkipsFlushedWork = false;
   // Rusticl: its compiler makes static objects during the first launch, on a thread of its own.
@@ -122,8 +123,9 @@ CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_vie
   quirks.reachesHostMemory = quirks.slowEvents = quirks.keepsRecordsUntilFinish =
       isOneOf("cl_nv_create_buffer", extensions);
   const bool amd = contains(platformName, "AMD Accelerated"), clvk = contains(platformName, "clvk");
-  quirks.waitsForFlush = !nvidia && !startsWith(platformName, "Portable Computing Language") &&
-                         !contains(platformName, "Oclgrind");
+  quirks.flushWaits = contains(platformName, "Oclgrind");
+  quirks.waitsForFlush =
+      !nvidia && !startsWith(platformName, "Portable Computing Language") && !quirks.flushWaits;
   const bool rusticl = contains(platformName, "rusticl");
   quirks.finishSkipsFlushedWork = quirks.compilerStartsLate = rusticl;
   quirks.slowWaitsAcrossQueues = amd || rusticl;
