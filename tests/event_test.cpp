@@ -144,7 +144,7 @@ TEST_CASE("A queue that the application holds by itself does not stop the caller
   CHECK(v.read()[0] == 3000);
 }
 
-TEST_CASE("A wait can time out, and be tried again") {
+TEST_CASE("A wait can time out, and be tried again", "[large]") {
   const Interface kernels = basics(freshContext());
   Floats y(4);
   Gate gate(kernels.context());
@@ -157,7 +157,7 @@ TEST_CASE("A wait can time out, and be tried again") {
   CHECK(clrun::Event().waitFor(std::chrono::seconds(0)));
 }
 
-TEST_CASE("Callbacks come once each, in order, with the outputs current and no wait") {
+TEST_CASE("Callbacks come once each, in order, with the outputs current and no wait", "[large]") {
   const Interface kernels = basics(freshContext());
   constexpr std::size_t kCalls = 20;
   std::vector<Floats> outputs(kCalls, Floats(4));

@@ -107,7 +107,7 @@ TEST_CASE("Parts of an image are read, written, filled and copied") {
   CHECK(volume.part({1, 0, 1}, {1, 2, 1}).read<cl_uint>() == Pixels{5, 7});
 }
 
-TEST_CASE("Images and buffers copy to each other, and images move to other queues") {
+TEST_CASE("Images and buffers copy to each other, and images move to other queues", "[large]") {
   const Context context, second = context.newQueue();
   const clrun::Image2D image(context, 2, 1, cl::ImageFormat(CL_RGBA, CL_FLOAT));
   const Buffer<float> buffer(context, ramp(12));

@@ -134,7 +134,8 @@ TEST_CASE("Two views overlap only if they share an element") {
   CHECK(interleaved > 20);
 }
 
-TEST_CASE("The halves of an image with padded rows go into one call, or into two that need not wait") {
+TEST_CASE("The halves of an image with padded rows go into one call, or into two that need not wait",
+          "[large]") {
   const Interface kernels = basics(freshContext());
   Floats image{1, 2, 0, 0, -1, 3, 4, 0, 0, -1};
   const auto left = view(image.data(), {2, 2}, {5, 1}), right = view(&image[2], {2, 2}, {5, 1});

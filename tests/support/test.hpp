@@ -2,7 +2,8 @@
 
 // What every test file starts with.
 //
-// Tags: [large] is too slow for a simulator; [unsafe] runs kernels that are wrong on purpose;
+// Tags: [large] is too slow for a simulator, or holds a queue, which Oclgrind cannot; [unsafe] runs kernels
+// that are wrong on purpose;
 // [.child] is a second process, started by another test.
 
 #ifdef CLRUN_CATCH2_V2
