@@ -3,8 +3,7 @@
 // What every test file starts with.
 //
 // Tags: [large] is too slow for a simulator, or holds a queue, which Oclgrind cannot; [unsafe] runs kernels
-// that are wrong on purpose;
-// [.child] is a second process, started by another test.
+// that are wrong on purpose; [.child] is a second process, started by another test.
 
 #ifdef CLRUN_CATCH2_V2
 #include <catch2/catch.hpp>
