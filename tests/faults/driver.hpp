@@ -18,7 +18,7 @@ struct Settings {
   bool discreteGpu = false;
   bool reachesHost = false;  // as NVIDIA's does
   bool openCl12 = false;     // newer entry points abort, as null ones would
-  bool noArgInfo = false;
+  bool noArgInfo = false, argInfoBreaksEmptyKernels = false;
   bool remote = false;  // and, like PoCL-Remote, reports no required block
   std::string nameSuffix, driverSuffix;
 

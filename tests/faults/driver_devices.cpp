@@ -38,25 +38,6 @@ cl_platform_id poclPlatform() {
   return pocl;
 }
 
-// Where a clGet*Info call wants its answer.
-struct Reply {
-  std::size_t room;
-  void* value;
-  std::size_t* needed;
-
-  cl_int bytes(const void* data, std::size_t size) const {
-    if (needed != nullptr) *needed = size;
-    if (value != nullptr && room < size) return CL_INVALID_VALUE;
-    if (value != nullptr) std::memcpy(value, data, size);
-    return CL_SUCCESS;
-  }
-  template <class T>
-  cl_int of(T answer) const {
-    return bytes(&answer, sizeof(T));
-  }  // NOLINT(bugprone-sizeof-expression)
-  cl_int text(const std::string& answer) const { return bytes(answer.c_str(), answer.size() + 1); }
-};
-
 template <class Handle>
 cl_int list(const std::vector<Handle>& all, cl_uint room, Handle* out, cl_uint* count) {
   if (count != nullptr) *count = static_cast<cl_uint>(all.size());

@@ -1,6 +1,7 @@
 // The fault driver's objects: making them, asking about them, and counting who holds them.
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <regex>
@@ -60,6 +61,20 @@ bool programDeclaresArray(cl_kernel kernel) {
   REAL(clGetProgramInfo)(program, CL_PROGRAM_SOURCE, size, source.data(), nullptr);
   static const std::regex declaration(R"((int|float) \w+\[)");
   return std::regex_search(source, declaration);
+}
+
+thread_local bool failedInPtxas = false;  // this thread's last build did
+
+bool hasEmptyKernel(cl_program program) {
+  cl_kernel kernels[16] = {};
+  cl_uint count = 0, parameters = 1;
+  REAL(clCreateKernelsInProgram)(program, 16, kernels, &count);
+  for (cl_uint i = 0; i < count; ++i) {
+    if (parameters != 0)
+      REAL(clGetKernelInfo)(kernels[i], CL_KERNEL_NUM_ARGS, sizeof parameters, &parameters, nullptr);
+    REAL(clReleaseKernel)(kernels[i]);
+  }
+  return parameters == 0;
 }
 
 bool hasUncreatableKernel(cl_program program) {
@@ -217,11 +232,15 @@ cl_program clCreateProgramWithIL(cl_context context, const void* module, size_t 
 
 cl_int clBuildProgram(cl_program program, cl_uint /*count*/, const cl_device_id* /*devices*/,
                       const char* flags, void(CL_CALLBACK* notify)(cl_program, void*), void* data) {
-  return FORWARD(clBuildProgram, program, 0U, nullptr, flags, notify, data);
+  const cl_int status = FORWARD(clBuildProgram, program, 0U, nullptr, flags, notify, data);
+  failedInPtxas = status == CL_SUCCESS && settings().argInfoBreaksEmptyKernels && flags != nullptr &&
+                  std::strstr(flags, "-cl-kernel-arg-info") != nullptr && hasEmptyKernel(program);
+  return failedInPtxas ? CL_BUILD_PROGRAM_FAILURE : status;
 }
 
 cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_uint name, size_t room, void* value,
                              size_t* needed) {
+  if (failedInPtxas && name == CL_PROGRAM_BUILD_LOG) return Reply{room, value, needed}.text("ptxas fatal");
   return FORWARD(clGetProgramBuildInfo, program, realDevice(device), name, room, value, needed);
 }
 

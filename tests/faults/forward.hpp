@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 #include <cstdlib>
+#include <cstring>
 
 #include "driver.hpp"
 
@@ -43,6 +44,25 @@ auto create(const char* name, cl_int* status, Args... args) {
 inline void requireOpenCl20() {
   if (settings().openCl12) std::abort();
 }
+
+// Where a clGet*Info call wants its answer.
+struct Reply {
+  std::size_t room;
+  void* value;
+  std::size_t* needed;
+
+  cl_int bytes(const void* data, std::size_t size) const {
+    if (needed != nullptr) *needed = size;
+    if (value != nullptr && room < size) return CL_INVALID_VALUE;
+    if (value != nullptr) std::memcpy(value, data, size);
+    return CL_SUCCESS;
+  }
+  template <class T>
+  cl_int of(T answer) const {
+    return bytes(&answer, sizeof(T));
+  }  // NOLINT(bugprone-sizeof-expression)
+  cl_int text(const std::string& answer) const { return bytes(answer.c_str(), answer.size() + 1); }
+};
 
 }  // namespace fault
 

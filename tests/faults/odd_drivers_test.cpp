@@ -1,4 +1,6 @@
 #include <clrun/detail/core/system.hpp>
+#include <clrun/detail/transfer/live_queues.hpp>
+#include <optional>
 #include <random>
 #include <thread>
 
@@ -277,6 +279,62 @@ TEST_CASE("A driver that keeps records until clFinish is relieved of them, held 
   for (int i = 0; i < 5000; ++i) raise.async(0, total);
   gate.open();
   CHECK(total.read()[0] == 29'000);
+}
+
+TEST_CASE_METHOD(OddDriver, "Kept records go too where the queue is often finished, or always held") {
+  fault::poseAs("reaching");
+  const Context context = choose();
+  const clrun::Kernel raise = basics(context).kernel("raise");
+  const Buffer<float> total(context, 1, 0.f);
+  const bool holds = GENERATE(false, true);
+  const long before = fault::keptRecords();
+  for (int i = 0; i < 6000; ++i) {
+    std::optional<Gate> gate;
+    if (holds) gate.emplace(context);
+    raise.async(0, total);
+    gate.reset();
+    raise(0, total);
+    context.finish();
+  }
+  CHECK(fault::keptRecords() - before < 3000);
+  CHECK(total.read()[0] == 12'000);
+}
+
+TEST_CASE_METHOD(OddDriver, "A kernel without parameters costs the others nothing on NVIDIA") {
+  driver.platform = "NVIDIA CUDA";
+  driver.argInfoBreaksEmptyKernels = true;
+  const EmptyCache cache;
+  const Context context = choose();
+  const std::string source = "kernel void idle() {} kernel void set(float to, global float* v) { *v = to; }";
+  const clrun::Program program =
+      GENERATE(false, true) ? context.adopt(cl::Program(context.cl(), source)) : context.compile(source);
+  Floats v(1);
+  program.kernel("idle")(Range{1});
+  program.kernel("set")(Range{1}, 3, v);
+  CHECK(v[0] == 3);
+}
+
+TEST_CASE_METHOD(OddDriver, "A Buffer that outlives the drain at exit enqueues nothing") {
+  const Interface kernels = basics(choose());
+  Buffer<float> global(kernels.context(), 1, 0.f);
+  kernels.runKernel("raise", 0, global);
+  clrun::detail::LiveQueues::drain();
+  const long before = fault::callsOf("clEnqueueMarkerWithWaitList");
+  global = {};
+  CHECK(fault::callsOf("clEnqueueMarkerWithWaitList") == before);
+}
+
+TEST_CASE_METHOD(OddDriver, "The host keeps off all of a coarse SvmVector while a kernel has a part") {
+  driver.discreteGpu = true;
+  const Interface kernels = basics(choose());
+  clrun::SvmVector<float> all(kernels.context(), 8);
+  const clrun::Event first = kernels.runKernelAsync("raise", 0, clrun::view(all.data(), {2}, {2}));
+  Gate gate(kernels.context());
+  const clrun::Event second = kernels.runKernelAsync("raise", 0, clrun::span<float>(all.data() + 4, 4));
+  CHECK(all[2] == 1);  // the first call was ended before the unmapping
+  gate.open();
+  second.wait();
+  CHECK(Floats(all.begin(), all.end()) == Floats{1, 0, 1, 0, 1, 1, 1, 1});
 }
 
 }  // namespace test

@@ -66,6 +66,20 @@ TEST_CASE_METHOD(Staged, "A run of async launches costs an event each, and no fe
   CHECK(v.read()[0] == 11);
 }
 
+TEST_CASE("A launch in pieces that runs out of memory empties the pool, and goes on") {
+  const fault::Scope scope;
+  fault::poseAs("reaching");
+  const Context context(clrun::DeviceQuery{});
+  const clrun::Kernel raise = basics(context).kernel("raise");
+  Floats v(1 << 22);
+  Buffer<float>(context, 1 << 23).fill(0);
+  fault::failOnce(1, CL_MEM_OBJECT_ALLOCATION_FAILURE, "clEnqueueWriteBuffer");
+  raise(0, v);
+  CHECK(fault::endPlan() == "clEnqueueWriteBuffer");
+  CHECK(context.stats().pooledBytes == v.size() * sizeof(float));
+  CHECK((v == Floats(v.size(), 1)));
+}
+
 TEST_CASE("Where kernels reach host memory, only what they touch once stays there") {
   const fault::Scope scope;
   fault::settings().discreteGpu = fault::settings().reachesHost = true;

@@ -133,8 +133,10 @@ class OrderedQueue {
     while (!lock.try_lock()) {
       if (!pause(deadline)) return;
     }
-    for (const cl::Event end = marker(); !hasEnded(end) && !isHeld() && pause(deadline);) {
+    const cl::Event end = marker();
+    while (!hasEnded(end) && !isHeld() && pause(deadline)) {
     }
+    isIdle_ = hasEnded(end);
   }
 
   // Leaves a gap in the queue for work done elsewhere: it opens when the returned event ends, and what is
@@ -153,7 +155,8 @@ class OrderedQueue {
 
   void finish() {
     context_.device.checkNotForked();
-    submitted_ = 0;
+    // Only one of the two is finished here; the other's records go at a change of shifts.
+    if (!context_.device.quirks.keepsRecordsUntilFinish) submitted_ = 0;
     checkStatus(tryFinish(), "finish the device's work");
     noteCallerWaited();
     context_.recorder.collectAll();
@@ -178,8 +181,8 @@ class OrderedQueue {
     std::unique_lock lock(order_);
     submitted_ = 0;
     while (!milestones_.empty() && hasEnded(milestones_.front())) milestones_.pop_front(), isStalled_ = false;
-    if (isStalled_ || isHeld()) return;
     if (context_.device.quirks.keepsRecordsUntilFinish) changeShifts();
+    if (isStalled_ || isHeld()) return;
     milestones_.push_back(marker());
     if (milestones_.size() <= kMaxMilestones) return;
     const cl::Event oldest = milestones_.front();

@@ -58,6 +58,11 @@ CLRUN_COLD inline void executeGuarded(LaunchPlan& plan, KernelEvents& events) {
 inline HostUse hostUseOf(const LaunchPlan& plan, std::size_t index) {
   const Binding& binding = plan[index];
   if (!binding.onHost && !binding.isSvm) return {};
+  if (binding.isSvm) {
+    // The host must keep off all of it while it is unmapped.
+    const HostAllocation block = plan.queue.pools->hostMemory.find(plan.args[index].data);
+    if (block.kind == HostKind::CoarseSvm) return {{block.data, block.bytes}, true};
+  }
   return {footprintOf(plan.args[index]),
           binding.isSvm || binding.download || (binding.looksLikeOutput && !plan.args[index].isTemporary)};
 }

@@ -56,13 +56,13 @@ CLRUN_COLD inline Compiled compileSpirV(const ContextState& context, const std::
   return build(context, created, status, flags);
 }
 
-// One whose build has failed is not tried again: its options may not have been these.
-CLRUN_COLD inline Compiled ensureBuilt(const ContextState& context, const cl::Program& program,
-                                       const std::string& flags) {
-  cl_device_id device = context.device.id;
-  const auto state = info<cl_build_status>(clGetProgramBuildInfo, program(), device, CL_PROGRAM_BUILD_STATUS);
-  if (state == CL_BUILD_NONE)
-    return build(context, (clRetainProgram(program()), program()), CL_SUCCESS, flags);
+inline cl_build_status buildState(const cl::Program& program, cl_device_id device) {
+  return info<cl_build_status>(clGetProgramBuildInfo, program(), device, CL_PROGRAM_BUILD_STATUS);
+}
+
+// How the application's own build went.
+CLRUN_COLD inline Compiled earlierBuild(const cl::Program& program, cl_device_id device) {
+  const cl_build_status state = buildState(program, device);
   const auto type =
       info<cl_program_binary_type>(clGetProgramBuildInfo, program(), device, CL_PROGRAM_BINARY_TYPE);
   if (state == CL_BUILD_IN_PROGRESS || type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT ||

@@ -35,7 +35,12 @@ class ProgramLoader {
 
   CLRUN_COLD std::shared_ptr<ProgramState> fromHandle(const cl::Program& program) {
     name_ = "<adopted program>";
-    accept(ensureBuilt(*context_, program, kArgInfo), Source(name_));
+    const auto buildIt = [&](const std::string& flags) {
+      return build(*context_, (clRetainProgram(program()), program()), CL_SUCCESS, flags);
+    };
+    // One whose build has failed is not tried again: its options may not have been these.
+    const bool isUnbuilt = buildState(program, device_.id) == CL_BUILD_NONE;
+    accept(isUnbuilt ? withArgInfo(buildIt) : earlierBuild(program, device_.id), Source(name_));
     return finishUnread("an adopted program");
   }
 
@@ -112,8 +117,16 @@ class ProgramLoader {
     return finishUnread("SPIR-V");
   }
 
+  CLRUN_COLD Compiled withArgInfo(FunctionRef<Compiled(const std::string& flags)> buildWith) {
+    Compiled compiled = buildWith(flags_ + kArgInfo);
+    lostArgInfo_ =
+        !compiled.ok() && device_.quirks.argInfoBreaksEmptyKernels && contains(compiled.log, "ptxas");
+    return lostArgInfo_ ? buildWith(flags_) : compiled;
+  }
+
   CLRUN_COLD std::shared_ptr<ProgramState> finishUnread(const char* kind) {
     entry_.signatures = readSignatures(program_, device_);
+    if (lostArgInfo_) recoverSignatures(infoText(clGetProgramInfo, program_(), CL_PROGRAM_SOURCE));
     for (const Signature& signature : entry_.signatures) {
       ParameterFacts unknown;
       unknown.reason = cat({"direction and bounds not proved (", kind, " is not read)"});
@@ -143,16 +156,14 @@ class ProgramLoader {
       const bool asks = std::any_of(program.conditions.begin(), program.conditions.end(),
                                     [](const Condition& condition) { return condition.isDoubtful; });
       if (asks && askConditions(*context_, program, flags_, text_->answers)) continue;
-      Compiled compiled = compileText(*context_, program.source.text(), flags_ + kArgInfo);
-      const bool lostArgInfo =
-          !compiled.ok() && device_.quirks.argInfoBreaksEmptyKernels && contains(compiled.log, "ptxas");
-      if (lostArgInfo) compiled = compileText(*context_, program.source.text(), flags_);
+      const Compiled compiled = withArgInfo(
+          [&](const std::string& flags) { return compileText(*context_, program.source.text(), flags); });
       if (!compiled.ok() && !asks && askConditions(*context_, program, flags_, text_->answers)) continue;
       accept(compiled, program.source);
       if (haveFacts && entry_.answers == text_->answers) return;
       entry_ = {{}, {}, {}, {}, entry_.log, {}, false};
       entry_.signatures = readSignatures(program_, device_);
-      if (lostArgInfo) recoverSignatures(program.source);
+      if (lostArgInfo_) recoverSignatures(program.source.text());
       entry_.lookups = text_->files.lookups();
       entry_.answers = text_->answers;
       // Where a binary costs a compilation for each kernel, a large program makes do with the driver's own
@@ -204,14 +215,14 @@ class ProgramLoader {
 
   // Reads the signatures from a copy in which every kernel has a parameter. The first spelling fails where
   // such a kernel is also called, and the second where it is also declared.
-  CLRUN_COLD void recoverSignatures(const Source& source) {
+  CLRUN_COLD void recoverSignatures(const std::string& source) {
     for (const char* parameter : {"int clrun_unused", "clrun_unused"}) {
       std::string prelude = "__constant int clrun_unused = 0;\n";
       for (const Signature& kernel : entry_.signatures) {
         if (kernel.empty())
           append(prelude, {"#define ", kernel.name, "(nothing) ", kernel.name, "(", parameter, ")\n"});
       }
-      const Compiled copy = compileText(*context_, prelude + source.text(), cat({flags_, kArgInfo, " -w"}));
+      const Compiled copy = compileText(*context_, prelude + source, cat({flags_, kArgInfo, " -w"}));
       if (!copy.ok()) continue;
       for (Signature& kernel : entry_.signatures) {
         if (!kernel.empty()) kernel = readSignature(createKernel(copy.program, kernel.name)(), device_);
@@ -266,7 +277,7 @@ class ProgramLoader {
   const BuildSettings& settings_;
   const std::uint64_t start_ = hostNanos();
   std::string flags_, name_;
-  bool isOwn_ = false;
+  bool isOwn_ = false, lostArgInfo_ = false;
   std::unique_ptr<ProgramText> text_;
   CacheSlot slot_;
   ProgramEntry entry_;

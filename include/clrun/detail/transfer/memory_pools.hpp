@@ -21,7 +21,7 @@ struct MemoryPools {
   BounceArena arena{hostMemory};
   BusBuffers busBuffers{hostMemory};
   CopyThreads copyThreads;
-  StagingRings rings{*context, hostMemory, copyThreads};
+  StagingRings rings{*context, pool, hostMemory, copyThreads};
   std::mutex svmHandover;  // one launch at a time unmaps and remaps
 };
 

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "../core/events.hpp"
+#include "../memory/buffer_pool.hpp"
 #include "copy.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -18,8 +19,9 @@ class RingTransfer {
 
   // A copy whose `bounce` is its `host` is pinned, and passes the ring by. `places` is how many chunks the
   // ring has.
-  RingTransfer(CopyDirection direction, const Copies& copies, char* ring, std::size_t places = kRingChunks)
-      : direction_(direction), chunks_(copies, kChunkBytes), ring_(ring), places_(places) {}
+  RingTransfer(BufferPool& pool, CopyDirection direction, const Copies& copies, char* ring,
+               std::size_t places = kRingChunks)
+      : pool_(pool), direction_(direction), chunks_(copies, kChunkBytes), ring_(ring), places_(places) {}
 
   std::size_t chunkCount() const { return chunks_.count(); }
 
@@ -87,7 +89,8 @@ class RingTransfer {
     }
     Flight& flight = flights_[(oldest_ + flying_++) % flights_.size()];
     flight = {{}, sent_};
-    checkStatus(run.enqueue(direction_, queue, &flight.done()), "transfer an array");
+    checkStatus(pool_.withRoom([&] { return run.enqueue(direction_, queue, &flight.done()); }),
+                "transfer an array");
     checkStatus(clFlush(queue), "transfer an array");
     return true;
   }
@@ -99,6 +102,7 @@ class RingTransfer {
     --flying_;
   }
 
+  BufferPool& pool_;
   const CopyDirection direction_;
   const Chunks chunks_;
   char* const ring_;

@@ -23,13 +23,13 @@ struct Pipeline {
 // in progress has a channel: a queue, and a ring of pinned memory.
 class StagingRings {
  public:
-  StagingRings(ContextState& context, HostMemory& memory, CopyThreads& copyThreads)
-      : context_(context), memory_(memory), threads_(copyThreads) {}
+  StagingRings(ContextState& context, BufferPool& pool, HostMemory& memory, CopyThreads& copyThreads)
+      : context_(context), pool_(pool), memory_(memory), threads_(copyThreads) {}
 
   // Returns when all is done. Nothing else may be using those parts of the buffers.
   void transfer(CopyDirection direction, const Copies& copies) {
     const Lease lease(*this);
-    RingTransfer transfer(direction, copies, lease.channel->ring.data());
+    RingTransfer transfer(pool_, direction, copies, lease.channel->ring.data());
     threads_.run(
         transfer.chunkCount(), [&] { transfer.lead(lease.channel->queue()); },
         [&] { return transfer.copyOne(); });
@@ -41,8 +41,8 @@ class StagingRings {
     const Lease lease(*this, true);
     Channel& channel = *lease.channel;
     if (channel.returning() == nullptr) channel.returning = context_.createQueue();
-    RingTransfer up(CopyDirection::ToDevice, work.uploads, channel.ring.data(), kHalf);
-    RingTransfer down(CopyDirection::ToHost, work.downloads,
+    RingTransfer up(pool_, CopyDirection::ToDevice, work.uploads, channel.ring.data(), kHalf);
+    RingTransfer down(pool_, CopyDirection::ToHost, work.downloads,
                       channel.ring.data() + kHalf * RingTransfer::kChunkBytes, kHalf);
     const auto copyOne = [&] { return down.copyOne() || up.copyOne(); };
     const auto lead = [&] {
@@ -111,6 +111,7 @@ class StagingRings {
   }
 
   ContextState& context_;
+  BufferPool& pool_;
   HostMemory& memory_;
   CopyThreads& threads_;
   std::mutex mutex_;  // guards all below, and which channels are taken
