@@ -54,5 +54,5 @@ mingw=(x86_64-w64-mingw32-g++-posix -std=c++17 "${warnings[@]}" -Iinclude -isyst
 
 step clang-tidy
 # Every source file is in the build, most in unity batches, so that the large headers are read fewer times.
-sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/lint/compile_commands.json | grep -vE 'snippets|settings_[^/]*_[12]|thread_tests' |
+sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/lint/compile_commands.json | grep -vE 'snippets|thread_tests' |
   tr '\n' '\0' | each clang-tidy -p build/lint --quiet 2> >(grep -v 'warnings\? generated' >&2)

@@ -21,6 +21,7 @@ jobs:
         command:
           - demo
           - test
+          - test -L packaging
           - lint
           - sanitize
           - test-drivers oclgrind

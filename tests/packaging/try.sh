@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Gets clrun in one way, in a folder outside the checkout, and runs a kernel with it.
+# Gets clrun in one way, in a folder outside the checkout, and runs a kernel with it. Since each build takes
+# long, a way that only wraps another is held against that one.
 set -euxo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
@@ -24,7 +25,7 @@ install_and_move() {
 pack() {
   configure_source
   cpack --config staged/CPackConfig.cmake -G "$1" -B packages
-  rm -r source staged
+  cmake --install staged --prefix "$work/installed"
 }
 
 with_cmake() {
@@ -36,6 +37,10 @@ with_cmake() {
 by_hand() {
   "$CXX" -std=c++17 simple/main.cpp "$@" -o program
   ./program
+}
+
+with_settings() {
+  "$CXX" -std=c++17 -Wall -Wextra -Wpedantic -Wconversion -Werror -Isource/include "$here/settings/main.cpp" "$@"
 }
 
 embedding() {
@@ -64,7 +69,7 @@ embedding() {
 }
 
 case $1 in
-subdirectory) with_cmake subdirectory "$work/source" ;;
+subdirectory) cmake -S simple -B build -DWAY=subdirectory -DCLRUN_FROM="$work/source" ;;
 fetch)
   git -C source init -b main
   git -C source add .
@@ -85,13 +90,13 @@ deb)
   pack DEB
   [[ $(dpkg-deb --field packages/libclrun-dev_*_all.deb Depends) == *opencl-clhpp-headers* ]]
   dpkg-deb --extract packages/libclrun-dev_*_all.deb root
-  with_cmake package "$work/root/usr"
+  diff -r installed root/usr
   ;;
 tarball)
   pack TGZ
   mkdir root
   tar -xf packages/clrun-*.tar.gz -C root --strip-components=1
-  with_cmake package "$work/root"
+  diff -r installed root
   ;;
 single_header)
   cmake -Doutput=one/clrun/clrun.hpp -P source/cmake/SingleHeader.cmake
@@ -102,6 +107,11 @@ single_header)
   by_hand -Ione -Wall -Wextra -Werror -Lone -lOpenCL -pthread
   ;;
 embedding) embedding ;;
+compile_with) with_settings "${@:2}" -fsyntax-only ;;
+run_with)
+  with_settings "${@:2}" -o program -lOpenCL -pthread
+  ./program
+  ;;
 plugin)
   cp -r source/include other
   sed -i 's/define CLRUN_VERSION_PATCH .*/&1/' other/clrun/detail/core/config.hpp
