@@ -59,9 +59,10 @@ on_wine() {
   return "$status"
 }
 
+# For a later OpenCL than 1.2, the application's cl::CommandQueue would ask for a function that Wine lacks.
 wine_without_loader() {
   x86_64-w64-mingw32-g++-posix -std=c++17 -static -Wa,-mbig-obj -Iinclude -isystem "$prefixes/include" -DCLRUN_DYNAMIC_LOADER \
-    tests/packaging/fallback/main.cpp src/loader.cpp -o build/wine/fallback.exe &&
+    -DCL_HPP_TARGET_OPENCL_VERSION=120 tests/packaging/fallback/main.cpp src/loader.cpp -o build/wine/fallback.exe &&
     wine build/wine/fallback.exe | grep 'with: 42' &&
     CLRUN_OPENCL_LIBRARY=absent.dll wine build/wine/fallback.exe | grep 'without: .*absent.dll'
 }
