@@ -51,7 +51,8 @@ on_wine() {
   # Wine's services start here, since they would keep a test's pipe open.
   mkdir -p "$WINEPREFIX"
   { wineserver --persistent=600; wineboot --init; } &>"$root/boot.log" </dev/null
-  short_tests wine -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_SYSTEM_PROCESSOR=AMD64 \
+  # Without inlining, MinGW's linker takes most of a minute for each program.
+  CLRUN_FLAGS=-Og short_tests wine -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_SYSTEM_PROCESSOR=AMD64 \
     -DCMAKE_CXX_COMPILER=x86_64-w64-mingw32-g++-posix -DOpenCL_LIBRARY="$root/libOpenCL.a" \
     -DCMAKE_{EXE,MODULE}_LINKER_FLAGS=-static -DCMAKE_CROSSCOMPILING_EMULATOR=wine &&
     wine_without_loader || status=1
@@ -61,7 +62,7 @@ on_wine() {
 
 # For a later OpenCL than 1.2, the application's cl::CommandQueue would ask for a function that Wine lacks.
 wine_without_loader() {
-  x86_64-w64-mingw32-g++-posix -std=c++17 -static -Wa,-mbig-obj -Iinclude -isystem "$prefixes/include" -DCLRUN_DYNAMIC_LOADER \
+  x86_64-w64-mingw32-g++-posix -std=c++17 -Og -static -Wa,-mbig-obj -Iinclude -isystem "$prefixes/include" -DCLRUN_DYNAMIC_LOADER \
     -DCL_HPP_TARGET_OPENCL_VERSION=120 tests/packaging/fallback/main.cpp src/loader.cpp -o build/wine/fallback.exe &&
     wine build/wine/fallback.exe | grep 'with: 42' &&
     CLRUN_OPENCL_LIBRARY=absent.dll wine build/wine/fallback.exe | grep 'without: .*absent.dll'

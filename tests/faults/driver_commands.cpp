@@ -56,12 +56,10 @@ void openGate(cl_command_queue queue) {
   REAL(clReleaseEvent)(gate.mapped());
 }
 
-void forgetEndedTransfers() {
-  traffic().transfers.remove_if([](const Traffic::Transfer& transfer) {
-    cl_int status = CL_QUEUED;
-    REAL(clGetEventInfo)(transfer.event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-    return status <= CL_COMPLETE && REAL(clReleaseEvent)(transfer.event) == CL_SUCCESS;
-  });
+bool releaseIfEnded(const Traffic::Transfer& transfer) {
+  cl_int status = CL_QUEUED;
+  REAL(clGetEventInfo)(transfer.event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+  return status <= CL_COMPLETE && REAL(clReleaseEvent)(transfer.event) == CL_SUCCESS;
 }
 
 struct Command {
@@ -86,8 +84,10 @@ cl_int enqueue(const char* name, const Command& command, Args... args) {
     if (hold.queues.count(command.queue) != 0) REAL(clRetainEvent)(hold.behind.emplace_back(made));
   }
   if (command.host != nullptr) {
-    forgetEndedTransfers();
-    traffic().transfers.push_back({command.host, command.bytes, made});
+    // Only the oldest, since thousands may be waiting.
+    auto& transfers = traffic().transfers;
+    while (!transfers.empty() && releaseIfEnded(transfers.front())) transfers.pop_front();
+    transfers.push_back({command.host, command.bytes, made});
   } else {
     REAL(clReleaseEvent)(made);
   }
@@ -98,7 +98,7 @@ cl_int enqueue(const char* name, const Command& command, Args... args) {
 
 bool isTransferring(const void* host, std::size_t bytes) {
   const std::lock_guard lock(traffic().mutex);
-  forgetEndedTransfers();
+  traffic().transfers.remove_if(releaseIfEnded);
   return std::any_of(traffic().transfers.begin(), traffic().transfers.end(), [&](const auto& transfer) {
     return clrun::detail::overlap(host, bytes, transfer.host, transfer.bytes);
   });

@@ -150,7 +150,7 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_devic
 }
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void* host, cl_int* status) {
-  if (bytes > settings().memoryLimit - liveBufferBytes()) {
+  if (settings().memoryLimit != SIZE_MAX && bytes > settings().memoryLimit - liveBufferBytes()) {
     *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     return nullptr;
   }
