@@ -29,9 +29,11 @@ emulated() {
   local root=$prefixes/$1
   need "g++-$2" qemu-user-static && scripts/sysroot.sh "$root" "$1" pocl-opencl-icd ocl-icd-opencl-dev || return 77
   local loader=("$root"/usr/lib/*/libOpenCL.so)
-  # PoCL finds its files from the path that it was loaded by.
-  QEMU_SET_ENV=LD_LIBRARY_PATH=${loader[0]%/*} QEMU_LD_PREFIX=$root POCL_CACHE_DIR=$root/cache \
-    OCL_ICD_VENDORS=$root/etc/OpenCL/vendors \
+  # PoCL finds its files from the path that it was loaded by, and links kernels with the cross compiler's tools.
+  local guest=LD_LIBRARY_PATH=${loader[0]%/*},COMPILER_PATH=/usr/$2/bin
+  guest+=,LIBRARY_PATH=$(dirname "$("$2-g++" -print-libgcc-file-name)")
+  # The driver is named, since a 32-bit loader cannot list a folder under QEMU.
+  QEMU_SET_ENV=$guest QEMU_LD_PREFIX=$root POCL_CACHE_DIR=$root/cache OCL_ICD_VENDORS=libpocl.so.2 \
     short_tests "$1" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR="$3" -DCMAKE_CXX_COMPILER="$2-g++" \
     -DOpenCL_LIBRARY="${loader[0]}" -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-$3-static;-cpu;$4"
 }

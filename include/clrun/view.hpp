@@ -17,6 +17,17 @@ class Stride {
   std::ptrdiff_t elements_;
 };
 
+// Stands for an array, whose length g++ 8 can neither deduce from a braced list nor overload on.
+template <class Item, std::size_t Rank>
+struct PerAxis {
+  template <
+      class... Given,
+      std::enable_if_t<sizeof...(Given) == Rank && (std::is_convertible_v<Given, Item> && ...), int> = 0>
+  constexpr PerAxis(Given... given) : items{given...} {}
+
+  Item items[Rank];
+};
+
 }  // namespace CLRUN_DETAIL
 
 /// Some of the elements of the application's own array. A kernel sees them packed, last extent fastest, and
@@ -38,18 +49,20 @@ class StridedView {
   detail::Strided<T> strides_;
 };
 
-// One for each rank, which g++ 8 cannot deduce.
 template <class T>
-StridedView<T> view(T* first, const Count (&extents)[1], const detail::Stride (&strides)[1]) {
-  return {first, extents, strides, 1};
+StridedView<T> view(T* first, const detail::PerAxis<Count, 1>& extents,
+                    const detail::PerAxis<detail::Stride, 1>& strides) {
+  return {first, extents.items, strides.items, 1};
 }
 template <class T>
-StridedView<T> view(T* first, const Count (&extents)[2], const detail::Stride (&strides)[2]) {
-  return {first, extents, strides, 2};
+StridedView<T> view(T* first, const detail::PerAxis<Count, 2>& extents,
+                    const detail::PerAxis<detail::Stride, 2>& strides) {
+  return {first, extents.items, strides.items, 2};
 }
 template <class T>
-StridedView<T> view(T* first, const Count (&extents)[3], const detail::Stride (&strides)[3]) {
-  return {first, extents, strides, 3};
+StridedView<T> view(T* first, const detail::PerAxis<Count, 3>& extents,
+                    const detail::PerAxis<detail::Stride, 3>& strides) {
+  return {first, extents.items, strides.items, 3};
 }
 
 }  // namespace clrun

@@ -4,7 +4,7 @@
 
 namespace clrun::CLRUN_DETAIL {
 
-// Part of a buffer that is not itself a sub-buffer.
+// Part of a buffer that is not itself a sub-buffer, unless the driver has forgotten its parent.
 struct Region {
   cl_mem root = nullptr;
   std::size_t offset = 0, bytes = 0;
@@ -12,8 +12,12 @@ struct Region {
 
 inline Region regionOf(cl_mem buffer) {
   auto* parent = info<cl_mem>(clGetMemObjectInfo, buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
-  return {parent != nullptr ? parent : buffer, info<std::size_t>(clGetMemObjectInfo, buffer, CL_MEM_OFFSET),
-          info<std::size_t>(clGetMemObjectInfo, buffer, CL_MEM_SIZE)};
+  const auto bytes = info<std::size_t>(clGetMemObjectInfo, buffer, CL_MEM_SIZE);
+  std::size_t all = 0;
+  if (parent == nullptr ||
+      clGetMemObjectInfo(parent, CL_MEM_SIZE, sizeof all, &all, nullptr) == CL_INVALID_MEM_OBJECT)
+    return {buffer, 0, bytes};
+  return {parent, info<std::size_t>(clGetMemObjectInfo, buffer, CL_MEM_OFFSET), bytes};
 }
 
 inline void copyRegion(QueueState& queue, const Region& from, cl_mem to, std::size_t offset) {

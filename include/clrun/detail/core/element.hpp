@@ -147,7 +147,7 @@ inline constexpr bool kTakesMembers<T, kCount,
 
 // Finds by bisection how many scalars T takes.
 template <class T, std::size_t kLow, std::size_t kHigh>
-void buildStruct(void* address, MemberList& list) {
+void buildStruct([[maybe_unused]] void* address, [[maybe_unused]] MemberList& list) {
   constexpr std::size_t kMiddle = (kLow + kHigh + 1) / 2;
   if constexpr (kLow == kHigh) {
     if constexpr (kLow != 0) buildWith<T>(address, list, std::make_index_sequence<kLow>());

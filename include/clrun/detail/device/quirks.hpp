@@ -23,6 +23,7 @@
 // - refusesProfiling (Rusticl, on some devices): only duration(), tune() and profiles need times.
 // - oneKernelFails (Apple): a kernel that cannot be created leaves the rest of its program usable.
 // - contextDiesBeforeItsQueue (Intel): the library holds the context for as long as any of its objects.
+// - forgetsReleasedParent (Intel): a sub-buffer whose parent's handle is dead is taken for a whole buffer.
 //
 // These have no remedy:
 // - hidesSharedMemory (AMD's APUs, before December 2023): they are taken for discrete GPUs, and get copies.
@@ -60,6 +61,9 @@ struct Quirks {
   bool copiesHostPointers = false;
   // Intel: reading a buffer into its own host memory takes far longer than mapping it. On PoCL it is quicker.
   bool slowReadInPlace = false;
+  // Intel's CPU runtime: it calls a program from a binary built before it is, and crashes on its kernels.
+  // Only the empty log tells.
+  bool callsBinariesBuilt = false;
   // All but Intel's CPU runtime and Oclgrind: the driver hangs in a child that was forked after it started.
   bool hangsAfterFork = true;
   // PoCL, on a CPU: the private memory of all items of a group lies on one thread's stack.
@@ -119,6 +123,7 @@ CLRUN_COLD inline Quirks quirksOf(std::string_view platformName, std::string_vie
   quirks.compilesPerBlockSize = pocl;
   if (pocl) quirks.inPlaceAlignment = 1;
   quirks.slowReadInPlace = contains(platformName, "Intel");
+  quirks.callsBinariesBuilt = contains(platformName, "Intel") && isCpu;
   if (contains(platformName, "Intel") && !isCpu) quirks.inPlaceAlignment = quirks.inPlaceGrain = 64;
   quirks.reachesHostMemory = quirks.slowEvents = quirks.keepsRecordsUntilFinish =
       isOneOf("cl_nv_create_buffer", extensions);

@@ -60,6 +60,12 @@ inline cl_build_status buildState(const cl::Program& program, cl_device_id devic
   return info<cl_build_status>(clGetProgramBuildInfo, program(), device, CL_PROGRAM_BUILD_STATUS);
 }
 
+CLRUN_COLD inline bool isUnbuilt(const cl::Program& program, const DeviceInfo& device) {
+  const cl_build_status state = buildState(program, device.id);
+  if (state != CL_BUILD_SUCCESS || !device.quirks.callsBinariesBuilt) return state == CL_BUILD_NONE;
+  return infoText(clGetProgramBuildInfo, program(), device.id, CL_PROGRAM_BUILD_LOG).empty();
+}
+
 // How the application's own build went.
 CLRUN_COLD inline Compiled earlierBuild(const cl::Program& program, cl_device_id device) {
   const cl_build_status state = buildState(program, device);

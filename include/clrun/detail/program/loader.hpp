@@ -39,8 +39,8 @@ class ProgramLoader {
       return build(*context_, (clRetainProgram(program()), program()), CL_SUCCESS, flags);
     };
     // One whose build has failed is not tried again: its options may not have been these.
-    const bool isUnbuilt = buildState(program, device_.id) == CL_BUILD_NONE;
-    accept(isUnbuilt ? withArgInfo(buildIt) : earlierBuild(program, device_.id), Source(name_));
+    accept(isUnbuilt(program, device_) ? withArgInfo(buildIt) : earlierBuild(program, device_.id),
+           Source(name_));
     return finishUnread("an adopted program");
   }
 
