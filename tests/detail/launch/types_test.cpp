@@ -276,7 +276,7 @@ TEST_CASE("Structs are compared member by member") {
   struct Nested {
     Step first;
     Swapped second;
-    cl_long id;
+    alignas(8) cl_long id;  // 32-bit x86 aligns it to 4
     int rest[3];
   } nested{};
   struct alignas(8) Aligned {

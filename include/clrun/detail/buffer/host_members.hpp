@@ -20,17 +20,21 @@ CLRUN_COLD inline std::vector<Member> hostMembers(const Element& element) {
   // Called blindly, or the compiler could drop the zeros that the padding must keep.
   const volatile auto build = element.build;
   build(start, list);
+  std::size_t count = 0;
+  for (const Element& member : list.members) {
+    if (member.size != 0) list.members[count++] = member;
+  }
   std::vector<Member> members;
   for (std::size_t at = 0, free = 0; at < element.size; ++at) {
     if (start[at] == 0) continue;
     // Bit-fields share bytes, and default values fill more of them.
-    if (at < free || start[at] != 1 || members.size() == list.count) return {};
+    if (at < free || start[at] != 1 || members.size() == count) return {};
     const Element& member = list.members[members.size()];
     members.push_back(
         {{}, member.base, member.size / std::max<std::size_t>(sizeOf(member.base), 1), at, true});
     free = at + member.size;
   }
-  return members.size() == list.count ? members : std::vector<Member>();
+  return members.size() == count ? members : std::vector<Member>();
 }
 
 inline std::size_t bytesIn(const Member& member) {

@@ -96,8 +96,7 @@ constexpr Element elementOf();
 // The scalars of a host struct, in order. Unions and classes count as one each.
 struct MemberList {
   static constexpr std::size_t kMost = 128;
-  Element members[kMost];
-  std::size_t count = 0;
+  Element members[kMost];  // of size 0 where there is none
 };
 
 #ifdef __GNUC__
@@ -114,7 +113,7 @@ struct AnyMember {
                                           std::is_convertible_v<const T&, T> && !std::is_aggregate_v<T>,
                                       int> = 0>
   operator T() const {
-    if (list != nullptr) list->members[list->count++] = elementOf<T>();
+    if (list != nullptr) list->members[place] = elementOf<T>();
     alignas(T) unsigned char bytes[sizeof(T)] = {1};
     return *std::launder(reinterpret_cast<const T*>(bytes));
   }
@@ -123,16 +122,17 @@ struct AnyMember {
             std::enable_if_t<std::is_union_v<T> && std::is_aggregate_v<T>, long> = 0,
             class = decltype(T{std::declval<Self>()})>
   operator T() const {
-    if (list != nullptr) list->members[list->count++] = elementOf<T>();
-    return T{AnyMember{nullptr}};
+    if (list != nullptr) list->members[place] = elementOf<T>();
+    return T{AnyMember{nullptr, 0}};
   }
   MemberList* list;
+  std::size_t place;  // g++ 8 makes unions last
 };
 
 template <class T, std::size_t... kIndices>
 auto buildWith(void* address, MemberList& list, std::index_sequence<kIndices...> /*members*/)
-    -> decltype(void(T{(void(kIndices), AnyMember{&list})...})) {
-  ::new (address) T{(void(kIndices), AnyMember{&list})...};
+    -> decltype(void(T{AnyMember{&list, kIndices}...})) {
+  ::new (address) T{AnyMember{&list, kIndices}...};
 }
 
 template <class T, std::size_t kCount, class = void>
