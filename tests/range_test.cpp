@@ -154,7 +154,8 @@ TEST_CASE("Blocks are checked against the kernel") {
   kernels.runKernel("shared", Range{8}.block(4), v);
   CHECK(v == Ints{3, 2, 1, 0, 3, 2, 1, 0});
   CHECK_REFUSED(RangeError, kernels.runKernel("plain", 1'000'000, v), "Range{1000000}");
-  CHECK_REFUSED(RangeError, kernels.runKernel("plain", Range{SIZE_MAX / 2, SIZE_MAX / 2}, v), "over the limit");
+  CHECK_REFUSED(RangeError, kernels.runKernel("plain", Range{SIZE_MAX / 2, SIZE_MAX / 2}, v),
+                "over the limit");
   CHECK_REFUSED(RangeError, Range{8}.block(2, 2), "2 dimensions");
   CHECK_REFUSED(RangeError, (Range{8, 8}.block(2, 0)), "zero");
 }
