@@ -175,6 +175,12 @@ TEST_CASE("Defines arrive with their exact value and type") {
   CHECK_REFUSED(BuildError, BuildOptions{}.define("A B", 1), "identifier");
 }
 
+TEST_CASE("A failed build points out no-break spaces") {
+  CHECK_REFUSED(BuildError, Interface::fromSource("kernel\xC2\xA0void get() { missing(); }"),
+                "no-break spaces");
+  CHECK_NOTHROW(Interface::fromSource("kernel void get() {}  // one\xC2\xA0word"));
+}
+
 TEST_CASE("A file with a kernel without parameters works, and is still checked") {
   const auto kernels = Interface::fromSource(
       "kernel void idle() {}\nkernel void rest(void) {}\nkernel void put(float x, global float* o) { *o = x; "

@@ -208,6 +208,9 @@ class ProgramLoader {
       if (compiled.status != CL_BUILD_PROGRAM_FAILURE)
         append(message, {" (", statusName(compiled.status), ")"});
       if (!flags_.empty()) append(message, {" with flags", flags_});
+      // They come with text from web pages, and no log shows them.
+      if (contains(source.text(), "\xC2\xA0"))
+        message += " (it holds no-break spaces, U+00A0; replace any in the code with plain ones)";
       throw BuildError(message, compiled.status, entry_.log);
     }
     program_ = compiled.program;
