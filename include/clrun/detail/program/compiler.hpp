@@ -16,6 +16,10 @@ struct Compiled {
   bool ok() const { return status == CL_SUCCESS; }
 };
 
+CLRUN_COLD inline std::string buildLog(const cl::Program& program, cl_device_id device) {
+  return infoText(clGetProgramBuildInfo, program(), device, CL_PROGRAM_BUILD_LOG);
+}
+
 // Throws if the driver fails, and returns the status if it merely rejects the program.
 CLRUN_COLD inline Compiled build(const ContextState& context, cl_program created, cl_int status,
                                  const std::string& flags) {
@@ -25,7 +29,7 @@ CLRUN_COLD inline Compiled build(const ContextState& context, cl_program created
     // After any other failure there may be no log, and asking for it would hide the cause.
     if (compiled.ok() || compiled.status == CL_BUILD_PROGRAM_FAILURE ||
         compiled.status == CL_INVALID_BUILD_OPTIONS)
-      compiled.log = infoText(clGetProgramBuildInfo, created, context.device.id, CL_PROGRAM_BUILD_LOG);
+      compiled.log = buildLog(compiled.program, context.device.id);
   }
   if (isOutOfMemory(compiled.status)) checkStatus(compiled.status, "build a program");
   return compiled;
@@ -63,7 +67,7 @@ inline cl_build_status buildState(const cl::Program& program, cl_device_id devic
 CLRUN_COLD inline bool isUnbuilt(const cl::Program& program, const DeviceInfo& device) {
   const cl_build_status state = buildState(program, device.id);
   if (state != CL_BUILD_SUCCESS || !device.quirks.callsBinariesBuilt) return state == CL_BUILD_NONE;
-  return infoText(clGetProgramBuildInfo, program(), device.id, CL_PROGRAM_BUILD_LOG).empty();
+  return buildLog(program, device.id).empty();
 }
 
 // How the application's own build went.
@@ -76,7 +80,7 @@ CLRUN_COLD inline Compiled earlierBuild(const cl::Program& program, cl_device_id
     fail<BuildError>({"the cl::Program is not an executable yet; link it, and wait for that to end"},
                      CL_INVALID_PROGRAM_EXECUTABLE);
   return {program, state == CL_BUILD_SUCCESS ? CL_SUCCESS : CL_BUILD_PROGRAM_FAILURE,
-          infoText(clGetProgramBuildInfo, program(), device, CL_PROGRAM_BUILD_LOG)};
+          buildLog(program, device)};
 }
 
 // Empty if the driver has none. An adopted context may hold more devices than the one in use.
