@@ -15,7 +15,7 @@ namespace clrun {
 class ImagePart : public detail::mixin::HostTransfers<ImagePart, Event> {
  public:
   /// False if it was default-constructed; using it is then an error.
-  explicit operator bool() const { return queue_ != nullptr && handle_() != nullptr; }
+  explicit operator bool() const { return handle_ != nullptr; }
   Context context() const;
 
   std::size_t width() const { return box_.size[0]; }
@@ -66,7 +66,7 @@ class ImagePart : public detail::mixin::HostTransfers<ImagePart, Event> {
                       const std::shared_ptr<const void>& owner) const;
 
   std::shared_ptr<detail::QueueState> queue_;
-  cl::Memory handle_;
+  std::shared_ptr<const cl::Memory> handle_;
   detail::Box box_;
   cl::ImageFormat format_{0, 0};
   detail::Element pixel_;

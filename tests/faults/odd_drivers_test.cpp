@@ -1,3 +1,4 @@
+#include <any>
 #include <clrun/detail/core/system.hpp>
 #include <clrun/detail/transfer/live_queues.hpp>
 #include <random>
@@ -269,6 +270,34 @@ TEST_CASE_METHOD(OddDriver, "A platform that fails in a forked child is put down
           std::_Exit(has(message, "fork()") && !has(message, "Install") ? 0 : 1);
           return 1;
         }) == 0);
+}
+
+// A release takes the driver's locks, and hangs if a thread of the parent held one at the fork.
+TEST_CASE_METHOD(OddDriver, "A forked child destroys what it inherited without a word to the driver") {
+  std::vector<std::any> objects;
+  {
+    const Context context = choose();
+    const clrun::Kernel raise = basics(context).kernel("raise");
+    const Buffer<float> whole(context, 4096, 0.f), slice = whole.slice(1024, 1024);
+    const clrun::Event ended = raise.async(0, slice);
+    ended.wait();
+    Floats got(4096);
+    const clrun::Event read = whole.readAsync(got);
+    read.wait();
+    const cl::ImageFormat format(CL_RGBA, CL_FLOAT);
+    objects = {context, raise, whole, slice, ended, read, clrun::Image2D(context, 4, 4, format)};
+    objects.emplace_back(clrun::Arg(clrun::Image2D(context, 4, 4, format)));
+    objects.emplace_back(Buffer<float>(context, cl::Buffer(context.cl(), CL_MEM_READ_WRITE, 16)));
+    context.finish();
+  }
+  const long held = fault::liveHandles();
+  CHECK(forked([&] {
+          objects.clear();
+          std::_Exit(fault::liveHandles() == held ? 0 : 1);
+          return 1;
+        }) == 0);
+  objects.clear();
+  CHECK(fault::liveHandles() < held);
 }
 
 TEST_CASE_METHOD(OddDriver, "A kernel without parameters costs the others nothing on NVIDIA") {

@@ -21,6 +21,7 @@ CLRUN_API void* VectorMemory::allocate(std::size_t bytes) const {
 }
 
 CLRUN_API void VectorMemory::release(void* data, std::size_t bytes) const noexcept {
+  if (context_.internal()->device.isLostToFork()) return;  // before any lock
   PendingCall::settleQuietly(data, bytes);
   context_.internal()->pools->hostMemory.release(data);
 }

@@ -61,7 +61,7 @@ CLRUN_API void ImagePart::fill(double red, double green, double blue, double alp
   }
   const void* color = integers ? static_cast<const void*>(wholes) : floats;
   queue_->submit("fill an image", [&](cl_command_queue queue, cl_event* event) {
-    return clEnqueueFillImage(queue, handle_(), color, box_.origin.data(), box_.size.data(), 0, nullptr,
+    return clEnqueueFillImage(queue, handle()(), color, box_.origin.data(), box_.size.data(), 0, nullptr,
                               event);
   });
 }
@@ -76,15 +76,15 @@ CLRUN_API void ImagePart::copyTo(const ImagePart& target) const {
                                                                : "two formats"},
                                 CL_IMAGE_FORMAT_MISMATCH);
   }
-  if (bytes() == 0 || (handle_() == target.handle_() && box_.origin == target.box_.origin)) return;
-  if (handle_() == target.handle_()) {  // the parts may overlap, which OpenCL refuses
+  if (bytes() == 0 || (handle_ == target.handle_ && box_.origin == target.box_.origin)) return;
+  if (handle_ == target.handle_) {  // the parts may overlap, which OpenCL refuses
     const auto between = detail::BufferState::create(queue_, bytes(), pixel_, pixel_.size);
     copyWith(*between, false, *queue_);
     return target.copyWith(*between, true, *queue_);
   }
   queue_->commands.throttle();
   queue_->submit("copy an image", [&](cl_command_queue queue, cl_event* event) {
-    return clEnqueueCopyImage(queue, handle_(), target.handle_(), box_.origin.data(),
+    return clEnqueueCopyImage(queue, handle()(), target.handle()(), box_.origin.data(),
                               target.box_.origin.data(), box_.size.data(), 0, nullptr, event);
   });
 }
@@ -106,10 +106,10 @@ CLRUN_API void ImagePart::copyWith(const detail::BufferState& buffer, bool toIma
   const detail::Region& region = buffer.region;
   const std::size_t *origin = box_.origin.data(), *size = box_.size.data();
   on.submit("copy between an image and a buffer", [&](cl_command_queue queue, cl_event* event) {
-    return toImage ? clEnqueueCopyBufferToImage(queue, region.root, handle_(), region.offset, origin, size, 0,
-                                                nullptr, event)
-                   : clEnqueueCopyImageToBuffer(queue, handle_(), region.root, origin, size, region.offset, 0,
-                                                nullptr, event);
+    return toImage ? clEnqueueCopyBufferToImage(queue, region.root, handle()(), region.offset, origin, size,
+                                                0, nullptr, event)
+                   : clEnqueueCopyImageToBuffer(queue, handle()(), region.root, origin, size, region.offset,
+                                                0, nullptr, event);
   });
 }
 
@@ -118,7 +118,7 @@ CLRUN_API detail::QueueState& ImagePart::queue() const {
   return *queue_;
 }
 
-CLRUN_API const cl::Memory& ImagePart::handle() const { return queue(), handle_; }
+CLRUN_API const cl::Memory& ImagePart::handle() const { return queue(), *handle_; }
 
 CLRUN_API Context ImagePart::context() const { return queue(), Context(queue_); }
 
@@ -146,9 +146,11 @@ CLRUN_COLD CLRUN_API ImagePart::ImagePart(const Context& context, cl_mem_object_
   description.image_width = size[0];
   description.image_height = size[1];
   description.image_depth = size[2];
+  const auto made = detail::makeForThisProcess<cl::Memory>();
+  handle_ = made;
   const cl_int status = queue_->pools->pool.withRoom([&] {
     cl_int result = CL_SUCCESS;
-    handle_() =
+    (*made)() =
         clCreateImage(queue_->context.handle(), CL_MEM_READ_WRITE, &format_, &description, nullptr, &result);
     return result;
   });
@@ -163,7 +165,7 @@ CLRUN_COLD CLRUN_API ImagePart::ImagePart(const Context& context, cl_mem_object_
   detail::checkStatus(status, "create an image");
   ++queue_->context.recorder.allocations;
   pixel_ = {detail::channelScalar(format.image_channel_data_type), false,
-            detail::info<std::size_t>(clGetImageInfo, handle_(), CL_IMAGE_ELEMENT_SIZE)};
+            detail::info<std::size_t>(clGetImageInfo, handle()(), CL_IMAGE_ELEMENT_SIZE)};
 }
 
 CLRUN_COLD CLRUN_API void ImagePart::checkSize(cl_mem_object_type type) const {
@@ -199,7 +201,7 @@ CLRUN_API void ImagePart::transfer(detail::CopyDirection direction, const detail
   queue().commands.throttle();
   checkFits(host.element, host.bytes);
   checkNotTransposed(host, width() * pixel_.size, box_);
-  transferNow(*queue_, direction, host, {handle_(), 0, nullptr, 0, nullptr, nullptr, 0, &box_}, true);
+  transferNow(*queue_, direction, host, {handle()(), 0, nullptr, 0, nullptr, nullptr, 0, &box_}, true);
 }
 
 CLRUN_API Event ImagePart::transferAsync(detail::CopyDirection direction, const detail::HostArray& host,
@@ -207,8 +209,8 @@ CLRUN_API Event ImagePart::transferAsync(detail::CopyDirection direction, const 
   queue().commands.throttle();
   checkFits(host.element, host.bytes);
   checkNotTransposed(host, width() * pixel_.size, box_);
-  return Event(transferLater(queue_, direction, host, {handle_(), 0, nullptr, 0, nullptr, nullptr, 0, &box_},
-                             {owner, std::make_shared<cl::Memory>(handle_)}));
+  return Event(transferLater(queue_, direction, host, {handle()(), 0, nullptr, 0, nullptr, nullptr, 0, &box_},
+                             {owner, handle_}));
 }
 
 CLRUN_API cl::Sampler sampler(const Context& context, bool normalizedCoordinates,

@@ -166,7 +166,8 @@ ArgData describeArg(T&& value) {
     arg.isConst = std::is_const_v<std::remove_reference_t<T>>;
     if constexpr (kLifetime != ArgLifetime::ForTheCall) arg.owner = value.internal();
   } else if constexpr (std::is_base_of_v<ImageBase, Value>) {
-    describeHandle<kLifetime, cl::Memory>(value.internal(), ArgKind::ClMemory, arg);
+    describeHandle<ArgLifetime::ForTheCall>(value.internal(), ArgKind::ClMemory, arg);
+    if constexpr (kLifetime != ArgLifetime::ForTheCall) arg.owner = std::make_shared<Value>(value);
   } else if constexpr (std::is_same_v<Value, BufferPart> || std::is_same_v<Value, ImagePart>) {
     static_assert(sizeof(Value) == 0,
                   "clrun: a part() is no kernel argument; pass the whole, or a buffer's slice(), or copyTo() "

@@ -77,7 +77,7 @@ class BufferState {
     allocation->bytes = bytes;
     if (bytes != 0) allocation->handle = queue->pools->pool.withdraw(bytes), allocation->home = queue;
     if (queue->context.debugging()) fillRegion(*queue, {allocation->handle(), 0, bytes / 4 * 4}, &kPoison, 4);
-    return std::make_shared<BufferState>(queue, allocation, 0, bytes, element, stride);
+    return makeForThisProcess<BufferState>(queue, allocation, std::size_t{0}, bytes, element, stride);
   }
 
   CLRUN_COLD static std::shared_ptr<BufferState> adopt(const std::shared_ptr<QueueState>& queue,
@@ -91,7 +91,7 @@ class BufferState {
     auto allocation = std::make_shared<DeviceAllocation>();
     allocation->handle = cl::Buffer(region.root, true);
     allocation->bytes = regionOf(region.root).bytes;
-    return std::make_shared<BufferState>(queue, allocation, region.offset, region.bytes, element, stride);
+    return makeForThisProcess<BufferState>(queue, allocation, region.offset, region.bytes, element, stride);
   }
 
   static void checkWholeItems(std::size_t bytes, std::size_t stride) {
@@ -104,15 +104,15 @@ class BufferState {
     if (first > size || count > size - first) {
       fail<ArgumentError>({"a slice of ", count, " elements at ", first, " does not fit a buffer of ", size});
     }
-    return std::make_shared<BufferState>(queue, allocation, region.offset + first * stride, count * stride,
-                                         element, stride);
+    return makeForThisProcess<BufferState>(queue, allocation, region.offset + first * stride, count * stride,
+                                           element, stride);
   }
 
   std::shared_ptr<BufferState> viewAs(const std::shared_ptr<QueueState>& on, Element type,
                                       std::size_t itemBytes) const {
     checkHolds(type);
     checkWholeItems(region.bytes, itemBytes);
-    return std::make_shared<BufferState>(on, allocation, region.offset, region.bytes, type, itemBytes);
+    return makeForThisProcess<BufferState>(on, allocation, region.offset, region.bytes, type, itemBytes);
   }
 
   bool isAligned() const { return region.offset % queue->device.baseAlignment == 0; }

@@ -36,7 +36,7 @@ inline std::shared_ptr<PendingCall> transferLater(const std::shared_ptr<QueueSta
                                                   const Copy& place,
                                                   std::vector<std::shared_ptr<const void>> owners) {
   const Copy copy = prepareCopy(*queue, direction, host, place);
-  auto call = std::make_shared<PendingCall>(queue);
+  auto call = makeForThisProcess<PendingCall>(queue);
   call->owners = std::move(owners);
   call->owners.push_back(host.layout);
   if (copy.bytes != 0) {

@@ -4,6 +4,8 @@
 // while Windows ends its process, which therefore counts as a fork.
 
 #include <atomic>
+#include <memory>
+#include <utility>
 
 #include "config.hpp"
 #include "windows.hpp"
@@ -25,6 +27,15 @@ CLRUN_SHARED inline int forkDepth() {
   [[maybe_unused]] static const int watching = pthread_atfork(nullptr, nullptr, [] { ++depth; });
   return depth.load(std::memory_order_relaxed);
 #endif
+}
+
+// For what owns OpenCL handles. A child never destroys one that it inherited: even a release takes the
+// driver's locks, which a thread of the parent may have held at the fork.
+template <class T, class... Args>
+std::shared_ptr<T> makeForThisProcess(Args&&... args) {
+  return {new T(std::forward<Args>(args)...), [depth = forkDepth()](T* unused) {
+            if (depth == forkDepth()) delete unused;
+          }};
 }
 
 }  // namespace clrun::CLRUN_DETAIL

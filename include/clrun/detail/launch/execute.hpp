@@ -101,7 +101,7 @@ inline void executeAndWait(LaunchPlan& plan) {
 // `queue` is the plan's.
 inline std::shared_ptr<PendingCall> executeAsync(LaunchPlan& plan, const std::shared_ptr<QueueState>& queue) {
   awaitEarlierCalls(plan);
-  auto pending = std::make_shared<PendingCall>(queue);
+  auto pending = makeForThisProcess<PendingCall>(queue);
   KernelEvents events{true, true, {}, {}};
   if (plan.range.empty() || queue->context.debugging()) {
     if (!plan.range.empty()) executeGuarded(plan, events);

@@ -257,7 +257,7 @@ class ProgramLoader {
   }
 
   CLRUN_COLD std::shared_ptr<ProgramState> finish(bool cached) {
-    auto state = std::make_shared<ProgramState>();
+    auto state = makeForThisProcess<ProgramState>();
     state->context = context_;
     state->name = name_;
     state->log = entry_.log;

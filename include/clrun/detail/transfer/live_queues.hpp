@@ -14,9 +14,7 @@ class LiveQueues {
   // A forked child leaves its parent's alone: their work will never end there, nor their threads.
   CLRUN_COLD static std::shared_ptr<QueueState> make(std::shared_ptr<MemoryPools> pools,
                                                      const cl::CommandQueue& adopted = {}) {
-    std::shared_ptr<QueueState> queue(new QueueState(std::move(pools), adopted), [](QueueState* unused) {
-      if (!unused->isInherited()) delete unused;
-    });
+    auto queue = makeForThisProcess<QueueState>(std::move(pools), adopted);
     List& all = list();
     const std::lock_guard lock(all.mutex);
     all.queues.remove_if([](const std::weak_ptr<QueueState>& other) { return other.expired(); });

@@ -52,10 +52,9 @@ class PendingCall : public std::enable_shared_from_this<PendingCall> {
 
   // The caller holds a reference to the call.
   void completeQuietly() noexcept {
-    if (isInherited()) return;
+    if (completed_ || isInherited()) return;
     cl_event done = transfers.done()();
-    if (!completed_)
-      clWaitForEvents(1, &done);  // outside the lock, so that ready() on another thread returns
+    clWaitForEvents(1, &done);  // outside the lock, so that ready() on another thread returns
     std::vector<std::shared_ptr<const void>> temporaries;
     const std::lock_guard lock(mutex_);
     if (completed_) return;
