@@ -127,7 +127,7 @@ void reading(benchmark::State& state) {
     std::size_t budget = detail::budgetFor(unit);
     inputs = 0;
     for (std::int64_t i = 0; i < state.range(0); ++i) {
-      const detail::KernelFacts facts = detail::readKernel(unit, "k" + std::to_string(i), signature, budget);
+      const detail::KernelFacts facts = detail::readKernel(unit, "k" + std::to_string(i), budget).facts;
       inputs += !facts.parameters[0].mayWrite && detail::fillsItsArray(facts, 1, signature) ? 1 : 0;
     }
   };

@@ -1,6 +1,6 @@
 // What the first launch of a new shape spends on items that are run on the host.
 
-#include <clrun/detail/launch/plan.hpp>
+#include <clrun/detail/plan/plan.hpp>
 
 #include "race.hpp"
 
@@ -36,9 +36,10 @@ void newShape(benchmark::State& state) {
   for (const char* name : {"mirror", "walk", "tree"}) {
     detail::KernelState& kernel = program.internal()->find(name);
     const auto plan = [&] {
+      std::destroy_at(&kernel.searches);
       new (&kernel.searches) detail::SearchHistory;
-      block = detail::planLaunch(*program.internalQueue(), kernel, clrun::Range{kItems}.block(1024),
-                                 detail::ArgVector(args))
+      block = detail::planLaunch({*program.internalQueue(), kernel, clrun::Range{kItems}.block(1024),
+                                  detail::ArgVector(args)})
                   .range.block[0];
     };
     race.add(name, plan, [&] { return std::exchange(block, 0) == 1024; });

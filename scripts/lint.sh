@@ -9,14 +9,13 @@ sources '*.hpp' '*.h' '*.cpp' '*.cl' | xargs -0 clang-format --dry-run --Werror
 
 step "Includes point one way"
 # Each layer may include those before it, and the public headers that hold plain values.
-# The last three share a place, since the plan is in launch/, and so is the code that carries it out.
-layers=(base opencl arg diagnostics device frontend analysis rewrite program memory transfer buffer 'launch|cut|debug')
+layers=(base opencl arg diagnostics device frontend analysis rewrite program memory transfer buffer plan run)
 allowed='\.\./(error|count|range|signature|profile|build_options|device_query)\.hpp'
 for layer in "${layers[@]}"; do
   allowed+="|($layer)/"
   if grep -rn '^#include "\.\./' include/clrun/detail | grep -E "^include/clrun/detail/($layer)/" | grep -vE "\"\.\./($allowed)"; then exit 1; fi
 done
-diff <(ls include/clrun/detail) <(printf '%s\n' "${layers[@]}" | tr '|' '\n' | sort)
+diff <(ls include/clrun/detail) <(printf '%s\n' "${layers[@]}" | sort)
 if grep -rnE 'detail(::|/)|internal' tools | grep -vE 'base/json\.hpp|::jsonString'; then exit 1; fi
 
 step "Scripts"

@@ -79,10 +79,10 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
   add_catch_test(pocl.address_space pocl clrun_tests "[address-space]" CLRUN_DEVICE=portable)
 endif()
 
-add_executable(clrun_allocation_test detail/launch/allocation_test.cpp)
+add_executable(clrun_allocation_test detail/run/allocation_test.cpp)
 target_link_libraries(clrun_allocation_test PRIVATE test_support)
 target_link_options(clrun_allocation_test PRIVATE
-  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/detail/launch/allocation_test.map")
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/detail/run/allocation_test.map")
 add_catch_test(heap.warm_launch heap clrun_allocation_test "*")
 
 add_library(fault_driver OBJECT
@@ -112,7 +112,7 @@ add_executable(clrun_truth EXCLUDE_FROM_ALL truth/main.cpp)
 target_link_libraries(clrun_truth PRIVATE clrun::compiled fault_driver)
 
 add_executable(clrun_thread_tests EXCLUDE_FROM_ALL threads_test.cpp event_test.cpp queues_test.cpp view_test.cpp
-  device_group_test.cpp detail/transfer/routes_test.cpp detail/cut/progress_test.cpp)
+  device_group_test.cpp detail/transfer/routes_test.cpp detail/run/progress_test.cpp)
 target_link_libraries(clrun_thread_tests PRIVATE test_support fault_driver)
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
   add_catch_test(threads.in_place threads clrun_thread_tests "~[.]")

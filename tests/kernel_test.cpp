@@ -21,7 +21,7 @@ TEST_CASE("with() gives a kernel of the remaining parameters") {
   CHECK(o == Ints{12, 13});
   part.with("radius", 0).on(Context().newQueue()).async(0, std::vector<clrun::Arg>{o, 20}).wait();
   CHECK(o == Ints{21, 22});
-  part.with("o", o).with("shift", clrun::fixed(0))(0);
+  part.with("o", std::ref(o)).with("shift", clrun::fixed(0))(0);
   CHECK(o == Ints{2, 3});
   CHECK_REFUSED(ArgumentError, part(0, o), "k(global int* o, uchar shift)", "takes 2", "got 1");
   CHECK_REFUSED(RangeError, part.with("radius", 2)(0, o, 0), "'table'", "would");
@@ -42,7 +42,8 @@ TEST_CASE("with() checks the name and the argument at once") {
 TEST_CASE("with() copies a value, shares a buffer and follows a named container") {
   int radius = 0;
   Ints table, o(1);
-  const clrun::Kernel kernel = lookUp().with("radius", radius).with("table", table).with("shift", 0);
+  const clrun::Kernel kernel =
+      lookUp().with("radius", radius).with("table", std::ref(table)).with("shift", 0);
   ++radius;
   table = {5, 6};
   kernel(0, o);

@@ -115,7 +115,7 @@ TEST_CASE("Threads share a group's program", "[large]") {
 
 TEST_CASE("Threads share a kernel with held arguments, and derive their own from it", "[large]") {
   const Floats ones(64, 1);
-  const clrun::Kernel addOne = basics().kernel("add").with("a", ones);
+  const clrun::Kernel addOne = basics().kernel("add").with("a", std::ref(ones));
   std::vector<Floats> results(4, Floats(64));
   std::vector<std::thread> threads;
   threads.reserve(results.size());

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "detail/arg/arg_type.hpp"
+#include "detail/arg/describe_held.hpp"
 #include "span.hpp"
 #include "view.hpp"
 

@@ -5,7 +5,8 @@
 
 #include "context.hpp"
 #include "detail/arg/host_transfers.hpp"
-#include "detail/opencl/box.hpp"
+#include "detail/base/strided_box.hpp"
+#include "detail/opencl/rectangle.hpp"
 
 namespace clrun {
 namespace CLRUN_DETAIL {
@@ -20,7 +21,7 @@ class ImagePart;
 ///     grid.part({x, y}, {width, height}, gridWidth).read(tile);
 class BufferPart : public detail::mixin::HostTransfers<BufferPart, Event> {
  public:
-  BufferPart(std::shared_ptr<const detail::BufferState> buffer, const detail::Box& box)
+  BufferPart(std::shared_ptr<const detail::BufferState> buffer, const detail::StridedBox& box)
       : buffer_(std::move(buffer)), box_(box) {}
 
   /// Copies on the device, to a part of the same size or, packed, to a whole buffer.
@@ -35,7 +36,7 @@ class BufferPart : public detail::mixin::HostTransfers<BufferPart, Event> {
                       const std::shared_ptr<const void>& owner) const;
 
   std::shared_ptr<const detail::BufferState> buffer_;
-  detail::Box box_;
+  detail::StridedBox box_;
 };
 
 /// A device array whose element type is known at run time. Copies share the memory.
@@ -95,7 +96,7 @@ class GPU_Buffer
   friend HostTransfers;
   friend BufferPart;
   friend ImagePart;
-  BufferPart partOf(const detail::Box& box, Count gridWidth, Count gridHeight) const;
+  BufferPart partOf(const detail::Rectangle& part, Count gridWidth, Count gridHeight) const;
   void transfer(detail::CopyDirection direction, const detail::HostArray& host) const;
   Event transferAsync(detail::CopyDirection direction, const detail::HostArray& host,
                       const std::shared_ptr<const void>& owner) const;

@@ -48,7 +48,8 @@ class BuildOptions {
   /// Defines a macro as source text, such as a type's name or an expression.
   BuildOptions& define(std::string_view name, std::string_view text = "1");
 
-  /// Defines a macro as a number of exactly this value and type. A bool becomes 1 or 0.
+  /// Defines a macro as a number of exactly this value and type. A bool becomes 1 or 0, and an unsigned
+  /// number of 64 bits, such as a size(), becomes a long if it fits one.
   template <class T, std::enable_if_t<std::is_arithmetic_v<T> || std::is_enum_v<T>, int> = 0>
   BuildOptions& define(std::string_view name, T value) {
     if constexpr (std::is_enum_v<T>) {

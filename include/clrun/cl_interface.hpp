@@ -137,7 +137,8 @@ class Cl_Interface {  // NOLINT(readability-identifier-naming)
   }
 
   static std::vector<Arg> hostLists(const Inputs& input, Outputs* output) {
-    std::vector<Arg> args(input.begin(), input.end());
+    std::vector<Arg> args;
+    for (const auto& array : input) args.push_back(in(array));
     for (auto& array : present(output)) args.emplace_back(array);
     return args;
   }

@@ -25,8 +25,13 @@ class Event {
   Event() = default;
   explicit Event(const std::shared_ptr<detail::PendingCall>& call);
 
-  /// Returns when the work is done, host outputs are current, and the callbacks from then() have run. Inside
-  /// a callback, it does not wait for callbacks.
+  Event(const Event& other);
+  Event(Event&&) noexcept = default;
+  Event& operator=(const Event&) = default;
+  Event& operator=(Event&&) noexcept = default;
+  ~Event() = default;
+
+  /// Returns when the work is done, host outputs are current, and the callbacks from then() have run.
   void wait() const;
 
   /// The same, but gives false if the work has not ended in that time. It goes on, and can be waited for
@@ -39,7 +44,8 @@ class Event {
   using Callback = std::function<void(std::exception_ptr failure)>;
 
   /// Calls `callback` once, when host outputs are current or the work has failed. All callbacks run on one
-  /// thread of the library's, and may call any of it. One that waits keeps the others waiting.
+  /// thread of the library's, and may call any of it. One that waits keeps the others waiting. A later call
+  /// that takes the same host arrays waits for it, unless that call is made from a callback.
   Event then(Callback callback) const;
 
   /// Promises that the caller keeps the call's host arrays alive until it has ended. No copy of this Event

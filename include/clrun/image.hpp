@@ -53,7 +53,7 @@ class ImagePart : public detail::mixin::HostTransfers<ImagePart, Event> {
   ImagePart(const Context& context, cl_mem_object_type type, const std::array<std::size_t, 3>& size,
             const cl::ImageFormat& format);
 
-  ImagePart partOf(const detail::Box& box) const;
+  ImagePart partOf(const detail::Rectangle& box) const;
   void moveTo(const Context& queue);
   const cl::Memory& handle() const;
   cl_mem publishedHandle() const;
@@ -73,7 +73,7 @@ class ImagePart : public detail::mixin::HostTransfers<ImagePart, Event> {
 
   std::shared_ptr<detail::QueueState> queue_;
   std::shared_ptr<const detail::ImageState> state_;
-  detail::Box box_;
+  detail::Rectangle box_;
   cl::ImageFormat format_{0, 0};
   detail::Element pixel_;
 };

@@ -36,23 +36,31 @@ class Kernel {
   /// date and safe to reuse.
   template <class Items, class... Args>
   void operator()(const Items& rangeOrBlocksize, Args&&... args) const {
-    run(detail::requestOf(rangeOrBlocksize),
-        detail::describeAll<detail::ArgLifetime::ForTheCall>(std::forward<Args>(args)...));
+    launch(detail::requestOf(rangeOrBlocksize),
+           detail::describeAll<detail::ArgLifetime::ForTheCall>(std::forward<Args>(args)...), false);
   }
 
   /// The same without waiting. Lvalue arrays must outlive the Event.
   template <class Items, class... Args>
   Event async(const Items& rangeOrBlocksize, Args&&... args) const {
-    return runAsync(detail::requestOf(rangeOrBlocksize),
-                    detail::describeAll<detail::ArgLifetime::Indefinitely>(std::forward<Args>(args)...));
+    return Event(launch(detail::requestOf(rangeOrBlocksize),
+                        detail::describeAll<detail::ArgLifetime::Indefinitely>(std::forward<Args>(args)...),
+                        true));
   }
 
-  /// A kernel that takes the remaining parameters. The argument is checked now, and kept as an Arg keeps it.
-  /// Naming a parameter again replaces its argument.
+  /// A kernel that takes the remaining parameters. The argument is checked now. Naming a parameter again
+  /// replaces its argument.
   ///
-  ///     const clrun::Kernel blur3 = blur.with("radius", 3).with("table", table);
+  /// Numbers, structs, views and arrays of fixed size are copied, and a Buffer is shared. A temporary
+  /// container is taken over, and keeps what the kernel writes to it. With std::ref, which a named container
+  /// needs, each call sees the variable as it is then.
+  ///
+  ///     const clrun::Kernel blur3 = blur.with("radius", 3).with("table", std::ref(table));
   ///     blur3(range, source, target);
-  [[nodiscard]] Kernel with(std::string_view parameter, const Arg& argument) const;
+  template <class T>
+  [[nodiscard]] Kernel with(std::string_view parameter, T&& argument) const {
+    return hold(parameter, detail::describeHeld(std::forward<T>(argument)));
+  }
 
   explicit operator bool() const { return state_ != nullptr; }
   Context context() const;
@@ -71,8 +79,9 @@ class Kernel {
 
  private:
   detail::KernelState& state() const;
-  void run(const detail::RangeRequest& request, detail::ArgList args) const;
-  Event runAsync(const detail::RangeRequest& request, detail::ArgList args) const;
+  Kernel hold(std::string_view parameter, const detail::ArgData& argument) const;
+  std::shared_ptr<detail::PendingCall> launch(const detail::RangeRequest& request, detail::ArgList args,
+                                              bool isAsync) const;
 
   std::shared_ptr<detail::QueueState> queue_;
   std::shared_ptr<detail::KernelState> state_;

@@ -129,7 +129,7 @@ inline std::string findErrors(KernelFile& file, const std::string& checker,
     file.forEachReading(detail::cat({extensions, "__OPENCL_VERSION__ __OPENCL_C_VERSION__ "}),
                         [&](detail::Unit& unit) {
                           const Verdict verdict = check(unit);
-                          if (!shown) isDeliberate = !unit.program.vocabulary.tokensSayAll;
+                          if (!shown) isDeliberate = unit.program.hasMessages;
                           if (shown && verdict.passed && !isDeliberate) warnOfOtherDevices(shown->log);
                           if (!shown || verdict.passed) shown = verdict;
                           return !verdict.passed;

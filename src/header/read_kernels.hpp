@@ -4,6 +4,7 @@
 
 #include <clrun/detail/analysis/read_kernel.hpp>
 #include <clrun/detail/buffer/host_members.hpp>
+#include <clrun/signature.hpp>
 
 #include "kernel_file.hpp"
 
@@ -137,8 +138,8 @@ inline std::vector<TypedParameter> readParameters(detail::Unit& unit,
     signature.parameters.push_back(parameterOf(*entity->type, spelling));
   }
   std::size_t budget = detail::budgetFor(unit);
-  const detail::KernelFacts facts =
-      detail::readKernel(unit, declaration.function->name->text(), signature, budget);
+  detail::KernelFacts facts = detail::readKernel(unit, declaration.function->name->text(), budget).facts;
+  facts.parameters.resize(signature.size());
   std::vector<TypedParameter> parameters;
   for (const detail::Entity* entity = declaration.function->parameters; entity != nullptr;
        entity = entity->next) {

@@ -1,7 +1,7 @@
 // The fault driver's queues: commands, flushes and waits.
 
 #include <algorithm>
-#include <clrun/detail/base/bytes.hpp>
+#include <clrun/detail/base/span.hpp>
 #include <list>
 #include <map>
 #include <mutex>
@@ -111,7 +111,8 @@ bool isTransferring(const void* host, std::size_t bytes) {
   const std::lock_guard lock(traffic().mutex);
   traffic().transfers.remove_if(releaseIfEnded);
   return std::any_of(traffic().transfers.begin(), traffic().transfers.end(), [&](const auto& transfer) {
-    return clrun::detail::overlap(host, bytes, transfer.host, transfer.bytes);
+    using clrun::detail::Span;
+    return Span::ofMemory(host, bytes).meets(Span::ofMemory(transfer.host, transfer.bytes));
   });
 }
 

@@ -18,9 +18,9 @@ static void fuzz(std::string_view input) {
              input, "\n}"}));
     program.unit.parse();
     std::size_t budget = kMaxInstructions;
-    const KernelFacts facts = readKernel(program.unit, "k", signature, budget);
-    expect((facts.uses & kSeesGroups) != 0 && facts.parameters[0].mayWrite);
+    const KernelFacts facts = readKernel(program.unit, "k", budget).facts;
     if (!facts.isFollowed) return;
+    expect((facts.uses & kSeesGroups) != 0 && facts.parameters[0].mayWrite);
 
     LaunchNumbers numbers({2, {100, 7, 1}, {3, 0, 0}, {4, 1, 1}});
     while (numbers.count < kMaxNumbers) numbers.values[numbers.count++] = 52;
@@ -28,7 +28,7 @@ static void fuzz(std::string_view input) {
     if (const Witness found = findWitness(facts, numbers, history))
       expect(found.item[0] >= 3 && found.item[0] < 103 && found.item[1] < 7);
     bytesSurelyWritten(facts, 0, numbers);
-    CheckedCopyWriter(program.unit, signature, true, false).write();
+    CheckedCopyWriter(program.unit, signature, facts, true, false).write();
   } catch (const clrun::BuildError& error) {
     expect(*error.what() != '\0');
   } catch (const NotUnderstood& failure) {

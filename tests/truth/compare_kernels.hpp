@@ -97,11 +97,12 @@ inline Launch randomLaunch(std::mt19937& random, bool itemsMeet) {
   return launch;
 }
 
-inline bool holds(const detail::StridedBytes& bytes, std::int64_t offset, std::size_t d = 0) {
-  if (d == bytes.count) return offset >= 0 && offset < bytes.run;
-  for (std::int64_t step = 0; step < bytes.strides[d].times && offset >= 0;
-       ++step, offset -= bytes.strides[d].bytes) {
-    if (holds(bytes, offset, d + 1)) return true;
+// It tries each step along the first `rank` axes.
+inline bool holds(const detail::StridedBox& box, std::int64_t offset, std::size_t rank) {
+  if (rank == 0) return offset >= 0 && offset < box.run;
+  const detail::Axis& axis = box.axes[rank - 1];
+  for (std::size_t step = 0; step < axis.count && offset >= 0; ++step, offset -= axis.step) {
+    if (holds(box, offset, rank - 1)) return true;
   }
   return false;
 }
@@ -111,12 +112,12 @@ inline bool isInFootprint(const detail::KernelFacts& facts, const detail::Launch
   detail::Footprint footprint(facts, numbers);
   footprint.cover(items);
   for (const detail::PossibleAccess& access : facts.accesses) {
-    detail::StridedBytes bytes;
+    detail::StridedBox bytes;
     if (access.object != array || !footprint.mayHappen(access)) continue;
     if (footprint.bytesOf(access).isAnything()) return true;
     if (byte < footprint.bytesOf(access).low || byte > footprint.bytesOf(access).high) continue;
     footprint.stridedBytesOf(access, bytes);
-    if (holds(bytes, byte - bytes.start)) return true;
+    if (holds(bytes, byte - bytes.start, bytes.rank)) return true;
   }
   return !facts.parameters[array].isBounded;
 }

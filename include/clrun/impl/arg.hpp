@@ -1,23 +1,36 @@
 #pragma once
 
 #include "../arg.hpp"
-#include "../detail/transfer/pending_call.hpp"
+#include "../detail/transfer/earlier_calls.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
 CLRUN_API void awaitWriters(const void* variable, std::size_t bytes) {
-  PendingCall::settle({{variable, bytes}, false});
+  awaitEarlierCalls({ArrayExtent::onHost(variable, bytes)});
 }
 
 CLRUN_API ArgData currentOf(const ArgData& arg) {
   if (arg.describeAgain == nullptr) return arg;
   ArgData now = arg.describeAgain(arg.container);
   if (arg.owner) keepToo(now.owner, arg.owner);
-  now.access = arg.access;
-  now.unchecked = arg.unchecked;
-  now.perItem = arg.perItem;
+  if (arg.access != Access::Inferred) now.access = arg.access;
+  if (arg.perItem != 0) now.perItem = arg.perItem;
+  now.unchecked = now.unchecked || arg.unchecked;
   if (arg.isRecast) recast(now, arg.element, arg.itemBytes);
   return now;
+}
+
+CLRUN_API void copyIfInside(ArgData& arg, const void* object, std::size_t bytes) {
+  const ArrayExtent extent = ArrayExtent::onHost(arg.data, arg.bytes, arg.layout);
+  if (arg.kind != ArgKind::Array || arg.bytes == 0 || !Span::ofMemory(object, bytes).holds(extent.span))
+    return;
+  awaitEarlierCalls({extent});
+  const auto copy = std::make_shared<std::vector<char>>(arg.bytes);
+  Copy::ofHost(arg.data, arg.bytes, arg.layout).packInto(copy->data());
+  arg.data = copy->data();
+  arg.layout = nullptr;
+  arg.owner = copy;
+  arg.isCopy = true;
 }
 
 CLRUN_API ArgVector::ArgVector(const std::vector<Arg>& list) {

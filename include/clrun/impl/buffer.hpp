@@ -2,6 +2,7 @@
 
 #include "../buffer.hpp"
 #include "../detail/buffer/mapping.hpp"
+#include "../detail/transfer/open_queue.hpp"
 
 namespace clrun {
 
@@ -19,9 +20,11 @@ CLRUN_API GPU_Buffer::GPU_Buffer(const Context& context, const cl::Buffer& buffe
 CLRUN_API GPU_Buffer::GPU_Buffer(const GPU_Buffer& other, const detail::Element& element, std::size_t stride)
     : state_(other.state_ ? other.state_->viewAs(other.state_->queue, element, stride) : nullptr) {}
 
-CLRUN_API std::size_t GPU_Buffer::size() const { return state_ ? state_->region.bytes / state_->stride : 0; }
+CLRUN_API std::size_t GPU_Buffer::size() const {
+  return state_ ? state_->region.span.size() / state_->stride : 0;
+}
 
-CLRUN_API std::size_t GPU_Buffer::bytes() const { return state_ ? state_->region.bytes : 0; }
+CLRUN_API std::size_t GPU_Buffer::bytes() const { return state_ ? state_->region.span.size() : 0; }
 
 CLRUN_API std::string GPU_Buffer::elementType() const { return detail::nameOf(state().element); }
 
@@ -56,11 +59,12 @@ CLRUN_API void GPU_Buffer::resizeWith(Count count, const void* value) {
   if (!state_ || wanted != size()) state_ = state().resized(wanted, value);
 }
 
-CLRUN_API Context GPU_Buffer::context() const { return Context(state().queue); }
+CLRUN_API Context GPU_Buffer::context() const { return Context(detail::forCallers(state().queue)); }
 
-CLRUN_API BufferPart GPU_Buffer::partOf(const detail::Box& box, Count gridWidth, Count gridHeight) const {
+CLRUN_API BufferPart GPU_Buffer::partOf(const detail::Rectangle& part, Count gridWidth,
+                                        Count gridHeight) const {
   return {state_,
-          state().partOfGrid(box, gridWidth.get("a grid's width"), gridHeight.get("a grid's height"))};
+          state().partOfGrid(part, gridWidth.get("a grid's width"), gridHeight.get("a grid's height"))};
 }
 
 CLRUN_API void GPU_Buffer::copyTo(const BufferPart& target) const {

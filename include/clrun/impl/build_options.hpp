@@ -22,6 +22,8 @@ CLRUN_API std::string floatLiteral(double value, bool single) {
 
 CLRUN_API std::string integerLiteral(std::uint64_t bits, bool negative, Scalar type) {
   constexpr const char* kSuffixes[] = {"", "U", "L", "UL"};
+  // A size is often negated, as in a loop from -RADIUS.
+  if (type == Scalar::ULong && bits >> 63 == 0) type = Scalar::Long;
   const char* suffix =
       type >= Scalar::Int ? kSuffixes[static_cast<int>(type) - static_cast<int>(Scalar::Int)] : "";
   // The most negative value has no literal: its magnitude would take a wider type.

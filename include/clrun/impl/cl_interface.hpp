@@ -1,7 +1,7 @@
 #pragma once
 
 #include "../cl_interface.hpp"
-#include "../detail/launch/execute.hpp"
+#include "../detail/run/execute.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -30,17 +30,13 @@ CLRUN_API std::shared_ptr<const Program> ProgramSlot::get() const {
 
 CLRUN_API void ProgramSlot::run(std::string_view name, const RangeRequest& request, ArgList args) const {
   const auto program = get();
-  const LaunchPlan plan =
-      planLaunch(*program->internalQueue(), program->internal()->find(name), request, args);
-  executeAndWait(plan);
+  launch({*program->internalQueue(), program->internal()->find(name), request, args});
 }
 
 CLRUN_API Event ProgramSlot::runAsync(std::string_view name, const RangeRequest& request,
                                       ArgList args) const {
   const auto program = get();
-  const LaunchPlan plan =
-      planLaunch(*program->internalQueue(), program->internal()->find(name), request, args);
-  return Event(executeAsync(plan, program->internalQueue()));
+  return Event(launch({*program->internalQueue(), program->internal()->find(name), request, args, true}));
 }
 
 inline RangeRequest requestOfLists(std::string_view name, Count blocksize, std::size_t args,
@@ -60,7 +56,7 @@ CLRUN_API void ProgramSlot::checkLists(std::string_view name, Count blocksize, c
                                        std::size_t inputs) const {
   const RangeRequest request = requestOfLists(name, blocksize, args.size(), inputs);
   const auto program = get();
-  planLaunch(*program->internalQueue(), program->internal()->find(name), request, ArgVector(args));
+  planLaunch({*program->internalQueue(), program->internal()->find(name), request, ArgVector(args)});
 }
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -17,7 +17,9 @@ CLRUN_API Context::Context(const DeviceQuery& query) : queue_(detail::openQueue(
 
 CLRUN_API Context::Context(const cl::CommandQueue& queue) : queue_(detail::adoptQueue(queue)) {}
 
-CLRUN_API Context Context::newQueue() const { return Context(detail::LiveQueues::make(queue_->pools)); }
+CLRUN_API Context Context::newQueue() const {
+  return Context(detail::forCallers(detail::LiveQueues::make(queue_->pools)));
+}
 
 CLRUN_API Program Context::loadProgram(const detail::GivenPath& path, const BuildOptions& options) const {
   Program program(queue_, detail::ProgramLoader(queue_->pools->context, options.internal()).fromFile(path));
@@ -95,11 +97,8 @@ CLRUN_API void Context::onDebugNote(std::function<void(const std::string&)> hand
 CLRUN_API void Context::onProgress(
     std::function<bool(const std::string& kernel, double done)> handler) const {
   queue_->device.checkNotForked();
-  detail::ContextState& context = queue_->context;
-  auto shared = handler ? std::make_shared<const detail::ProgressHandler>(std::move(handler)) : nullptr;
-  const std::lock_guard lock(context.progressMutex);
-  context.onProgress.swap(shared);
-  context.hasProgressHandler = context.onProgress != nullptr;
+  queue_->context.setProgressHandler(
+      handler ? std::make_shared<const detail::ProgressHandler>(std::move(handler)) : nullptr);
 }
 
 CLRUN_API void Context::setTransferThreads(Count threads) const {

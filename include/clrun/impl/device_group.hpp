@@ -1,13 +1,39 @@
 #pragma once
 
-#include "../detail/launch/execute.hpp"
+#include "../detail/run/execute.hpp"
 #include "../device_group.hpp"
 
 namespace clrun {
 
 struct detail::GroupState {
   std::vector<Program> programs;  // The best device comes first.
+  // Each device has its own copy of a program's variables, so the first that runs a launch runs them all.
+  std::atomic<const Program*> keeperOfVariables{nullptr};
 };
+
+namespace CLRUN_DETAIL {
+
+inline bool canReach(QueueState& queue, const ArgData& arg) {
+  cl_context own = queue.context.handle();
+  switch (arg.kind) {
+    case ArgKind::Buffer: return bufferOf(arg).queue->context.handle() == own;
+    case ArgKind::ClMemory:
+      return info<cl_context>(clGetMemObjectInfo, static_cast<cl_mem>(arg.data), CL_MEM_CONTEXT) == own;
+    case ArgKind::Sampler:
+      return info<cl_context>(clGetSamplerInfo, static_cast<cl_sampler>(arg.data), CL_SAMPLER_CONTEXT) == own;
+    default: return !arg.isSvm || arg.bytes == 0 || queue.pools->hostMemory.find(arg.data).isSvm();
+  }
+}
+
+inline bool hasAllMemory(QueueState& queue, ArgList args) {
+  queue.device.checkNotForked();
+  for (std::size_t i = 0; i < args.size; ++i) {
+    if (!canReach(queue, args[i])) return false;
+  }
+  return true;
+}
+
+}  // namespace CLRUN_DETAIL
 
 CLRUN_API detail::ArgData detail::splitArg(ArgData arg, std::size_t elementsPerItem) {
   if (arg.kind != ArgKind::Array || arg.isSingle || arg.isSvm) {
@@ -30,20 +56,37 @@ CLRUN_API std::vector<std::string> GroupProgram::kernelNames() const {
 
 CLRUN_API void GroupProgram::run(std::string_view name, const detail::RangeRequest& request,
                                  detail::ArgList args) const {
-  const std::vector<Program>& programs = state().programs;
-  for (const Program& leader : programs) {
-    detail::List<detail::Helper> helpers;
-    for (const Program& other : programs) {
-      if (&other != &leader) helpers.push({other.internalQueue().get(), &other.internal()->find(name)});
-    }
-    try {
-      return detail::executeAndWait(detail::planLaunch(*leader.internalQueue(), leader.internal()->find(name),
-                                                       request, args, !helpers.empty()),
-                                    helpers);
-    } catch (const ArgumentError& error) {
-      if (error.status() != CL_INVALID_CONTEXT || &leader == &programs.back()) throw;
+  state();
+  const std::shared_ptr<detail::GroupState> group = state_;  // A handler may assign to this object.
+  const std::vector<Program>& programs = group->programs;
+  const auto hasVariables = [](const Program& program) { return program.internal()->hasVariables; };
+  const bool staysOnOneDevice = std::any_of(programs.begin(), programs.end(), hasVariables);
+
+  const auto canTake = [&](const Program& program) {
+    return detail::hasAllMemory(*program.internalQueue(), args);
+  };
+  const auto able = std::find_if(programs.begin(), programs.end(), canTake);
+  const Program* leader = able != programs.end() ? &*able : programs.data();
+  if (const Program* keeper = nullptr;
+      staysOnOneDevice && !group->keeperOfVariables.compare_exchange_strong(keeper, leader)) {
+    leader = keeper;
+    if (able != programs.end() && !canTake(*leader)) {
+      detail::fail<ArgumentError>(
+          {name, ": the program has variables of its own, so all its launches run on ",
+           leader->internalQueue()->device.name,
+           ", but an argument lies on another device of the group; keep all buffers on one"},
+          CL_INVALID_CONTEXT);
     }
   }
+
+  detail::List<detail::Helper> helpers;
+  for (const Program& other : programs) {
+    if (&other != leader && !staysOnOneDevice)
+      helpers.push({other.internalQueue().get(), &other.internal()->find(name)});
+  }
+  detail::Call call{*leader->internalQueue(), leader->internal()->find(name), request, args};
+  if (!helpers.empty()) call.helpers = &helpers;
+  detail::launch(call);
 }
 
 CLRUN_API DeviceGroup::DeviceGroup(const std::vector<Device>& devices)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../detail/base/scoped_value.hpp"
 #include "../detail/transfer/callback_thread.hpp"
 #include "../event.hpp"
 
@@ -14,6 +15,22 @@ CLRUN_API Event::Event(const std::shared_ptr<detail::PendingCall>& call)
       }) {
   detail::PendingCall::announce(call);
 }
+
+namespace CLRUN_DETAIL {
+
+// While then() copies a callback, this is the call that the callback is for.
+CLRUN_SHARED inline const PendingCall*& callOfCallback() {
+  thread_local const PendingCall* call = nullptr;
+  return call;
+}
+
+}  // namespace CLRUN_DETAIL
+
+// A copy that the call's own callback has captured does not count as one. If it did, the caller's last copy
+// would not wait, and the arrays could be gone before the call has ended.
+CLRUN_API Event::Event(const Event& other)
+    : call_(other.call_ && other.call_.get() == detail::callOfCallback() ? other.call_->shared_from_this()
+                                                                         : other.call_) {}
 
 CLRUN_API void Event::wait() const {
   if (!call_) return;
@@ -35,13 +52,11 @@ CLRUN_API bool Event::ready() const {
 CLRUN_API bool Event::waitSeconds(double timeout) const {
   if (!call_) return true;
   call_->checkNotInherited();
-  const std::uint64_t start = detail::hostNanos();
-  const auto waited = [&] { return static_cast<double>(detail::hostNanos() - start) * 1e-9; };
+  const detail::Pauses pauses;
+  const auto waited = [&] { return static_cast<double>(pauses.waitedNanos()) * 1e-9; };
   while (!detail::hasEnded(call_->transfers.done())) {
     if (!(waited() < timeout)) return false;
-    // A pause adds at most an eighth to the wait.
-    std::this_thread::sleep_for(
-        std::chrono::duration<double>(std::min({waited() / 8, timeout - waited(), 1e-3})));
+    pauses.pause();
   }
   if (call_->hasCallbacks && !detail::CallbackThread::await(call_->id, detail::QueueState::newId(),
                                                             std::max(0., timeout - waited())))
@@ -52,6 +67,10 @@ CLRUN_API bool Event::waitSeconds(double timeout) const {
 
 CLRUN_API Event Event::then(Callback callback) const {
   if (!callback) detail::fail<ArgumentError>({"then() got an empty function; give it something to call"});
+  if (call_.use_count() > 1) {
+    const detail::ScopedValue<const detail::PendingCall*> copying(detail::callOfCallback(), call_.get());
+    callback = Callback(callback);
+  }
   detail::CallbackThread::add(call_ ? call_->shared_from_this() : nullptr, std::move(callback));
   return *this;
 }

@@ -1,11 +1,12 @@
 #pragma once
 
-#include "../detail/transfer/pending_call.hpp"
+#include "../detail/transfer/earlier_calls.hpp"
 #include "../host_vector.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
-CLRUN_API VectorMemory::VectorMemory(const Context& context, bool svm) : context_(context), svm_(svm) {
+CLRUN_API VectorMemory::VectorMemory(const Context& context, bool svm)
+    : context_(context.internal()->self.lock()), svm_(svm) {
   const Device device = context.device();
   if (svm && !device.hasSvm()) {
     fail<DeviceError>(
@@ -22,7 +23,7 @@ CLRUN_API void* VectorMemory::allocate(std::size_t bytes) const {
 
 CLRUN_API void VectorMemory::release(void* data, std::size_t bytes) const noexcept {
   if (context_.internal()->device.isLostToFork()) return;  // before any lock
-  PendingCall::settleQuietly(data, bytes);
+  awaitUsersQuietly(data, bytes);
   context_.internal()->pools->hostMemory.release(data);
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "../detail/buffer/buffer_state.hpp"
+#include "../detail/transfer/open_queue.hpp"
 #include "../image.hpp"
 
 namespace clrun {
@@ -83,11 +84,12 @@ CLRUN_API void ImagePart::copyTo(const ImagePart& target) const {
   detail::checkSameContext(queue(), target.queue().context.handle(), "the target image");
   if (box_.size != target.box_.size || format_.image_channel_order != target.format_.image_channel_order ||
       format_.image_channel_data_type != target.format_.image_channel_data_type) {
-    detail::fail<ArgumentError>({"copyTo() needs two images of the same size and format, got ",
-                                 box_.size != target.box_.size ? detail::cat({detail::sidesOf(box_), " and ",
-                                                                              detail::sidesOf(target.box_)})
-                                                               : "two formats"},
-                                CL_IMAGE_FORMAT_MISMATCH);
+    detail::fail<ArgumentError>(
+        {"copyTo() needs two images of the same size and format, got ",
+         box_.size != target.box_.size
+             ? detail::cat({detail::sidesOf(box_.size), " and ", detail::sidesOf(target.box_.size)})
+             : "two formats"},
+        CL_IMAGE_FORMAT_MISMATCH);
   }
   if (bytes() == 0 || (state_ == target.state_ && box_.origin == target.box_.origin)) return;
   if (state_ == target.state_) {  // the parts may overlap, which OpenCL refuses
@@ -114,17 +116,17 @@ CLRUN_API void GPU_Buffer::copyTo(const ImagePart& target) const {
 CLRUN_API void ImagePart::copyWith(const detail::BufferState& buffer, bool toImage,
                                    detail::QueueState& on) const {
   detail::checkSameContext(queue(), buffer.queue->context.handle(), "the buffer");
-  checkFits(buffer.element, buffer.region.bytes);
+  checkFits(buffer.element, buffer.region.span.size());
   buffer.admitCommand();
   if (bytes() == 0) return;
   const detail::Region& region = buffer.region;
   const std::size_t *origin = box_.origin.data(), *size = box_.size.data();
-  detail::Turn turn(on, {claim(toImage), toImage ? buffer.reading() : buffer.writing(region.bytes)});
+  detail::Turn turn(on, {claim(toImage), toImage ? buffer.reading() : buffer.writing(region.span.size())});
   on.submit("copy between an image and a buffer", [&](cl_command_queue queue, cl_event* event) {
-    return toImage ? clEnqueueCopyBufferToImage(queue, region.root, handle()(), region.offset, origin, size,
-                                                0, nullptr, event)
-                   : clEnqueueCopyImageToBuffer(queue, handle()(), region.root, origin, size, region.offset,
-                                                0, nullptr, event);
+    return toImage ? clEnqueueCopyBufferToImage(queue, region.root, handle()(), region.span.begin, origin,
+                                                size, 0, nullptr, event)
+                   : clEnqueueCopyImageToBuffer(queue, handle()(), region.root, origin, size,
+                                                region.span.begin, 0, nullptr, event);
   });
   turn.end();
 }
@@ -153,10 +155,10 @@ CLRUN_API detail::Claim ImagePart::claim(bool writes) const {
 
 CLRUN_API Context ImagePart::context() const {
   queue();
-  return Context(queue_);
+  return Context(detail::forCallers(queue_));
 }
 
-CLRUN_API ImagePart ImagePart::partOf(const detail::Box& box) const {
+CLRUN_API ImagePart ImagePart::partOf(const detail::Rectangle& box) const {
   queue();
   detail::checkPart(box, box_.size, "the image");
   ImagePart part = *this;
@@ -166,12 +168,12 @@ CLRUN_API ImagePart ImagePart::partOf(const detail::Box& box) const {
 
 CLRUN_API void ImagePart::moveTo(const Context& queue) {
   detail::checkSameContext(*queue.internal(), this->queue().context.handle(), "the image");
-  queue_ = queue.internal();
+  queue_ = queue.internal()->self.lock();
 }
 
 CLRUN_API ImagePart::ImagePart(const Context& context, cl_mem_object_type type,
                                const std::array<std::size_t, 3>& size, const cl::ImageFormat& format)
-    : queue_(context.internal()), format_(format) {
+    : queue_(context.internal()->self.lock()), format_(format) {
   box_.size = size;
   queue_->commands.throttle();
   checkSize(type);
@@ -240,8 +242,8 @@ CLRUN_API void ImagePart::checkFits(const detail::Element& element, std::size_t 
 CLRUN_API void ImagePart::transfer(detail::CopyDirection direction, const detail::HostArray& host) const {
   queue().commands.throttle();
   checkFits(host.element, host.bytes);
-  checkNotTransposed(host, width() * pixel_.size, box_);
-  transferNow(*queue_, direction, host, {handle()(), 0, nullptr, 0, nullptr, nullptr, 0, &box_},
+  checkNotTransposed(host, {width() * pixel_.size, height(), depth()});
+  transferNow(*queue_, direction, host, detail::Copy::ofImage(handle()(), box_),
               claim(direction == detail::CopyDirection::ToDevice), true);
 }
 
@@ -249,8 +251,8 @@ CLRUN_API Event ImagePart::transferAsync(detail::CopyDirection direction, const 
                                          const std::shared_ptr<const void>& owner) const {
   queue().commands.throttle();
   checkFits(host.element, host.bytes);
-  checkNotTransposed(host, width() * pixel_.size, box_);
-  return Event(transferLater(queue_, direction, host, {handle()(), 0, nullptr, 0, nullptr, nullptr, 0, &box_},
+  checkNotTransposed(host, {width() * pixel_.size, height(), depth()});
+  return Event(transferLater(queue_, direction, host, detail::Copy::ofImage(handle()(), box_),
                              claim(direction == detail::CopyDirection::ToDevice), {owner, state_}));
 }
 

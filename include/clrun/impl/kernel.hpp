@@ -1,7 +1,7 @@
 #pragma once
 
-#include "../detail/launch/execute.hpp"
-#include "../detail/launch/held_arguments.hpp"
+#include "../detail/plan/held_arguments.hpp"
+#include "../detail/run/execute.hpp"
 #include "../kernel.hpp"
 
 namespace clrun {
@@ -17,36 +17,31 @@ CLRUN_API const Signature& Kernel::signature() const& { return held_ ? held_->re
 
 CLRUN_API Signature Kernel::signature() const&& { return signature(); }
 
-CLRUN_API Kernel Kernel::with(std::string_view parameter, const Arg& argument) const {
+CLRUN_API Kernel Kernel::hold(std::string_view parameter, const detail::ArgData& argument) const {
   detail::KernelState& kernel = state();
   Kernel result = *this;
   result.held_ = std::make_shared<detail::HeldArguments>(
-      detail::holdArgument(*queue_, kernel, held_.get(), parameter, argument.internal()));
+      detail::holdArgument(*queue_, kernel, held_.get(), parameter, argument));
   return result;
 }
 
-CLRUN_API std::size_t Kernel::maxBlockSize() const { return state().maxBlock; }
+CLRUN_API std::size_t Kernel::maxBlockSize() const { return state().usual.maxBlock; }
 
 CLRUN_API cl::Kernel Kernel::cl() const {
   state().owner.device.checkNotForked();
-  detail::KernelState& plain = detail::plainBuildOf(state());
+  detail::KernelBuild& plain = detail::plainBuildOf(state());
   const std::lock_guard lock(plain.mutex);
   plain.boundSerials.clear();
   return plain.handle;
 }
 
-CLRUN_API void Kernel::run(const detail::RangeRequest& request, detail::ArgList args) const {
+CLRUN_API std::shared_ptr<detail::PendingCall> Kernel::launch(const detail::RangeRequest& request,
+                                                              detail::ArgList args, bool isAsync) const {
   detail::KernelState& kernel = state();
-  const detail::AllArguments all(held_.get(), args);
-  const detail::LaunchPlan plan = detail::planLaunch(*queue_, kernel, request, all.list);
-  detail::executeAndWait(plan);
-}
-
-CLRUN_API Event Kernel::runAsync(const detail::RangeRequest& request, detail::ArgList args) const {
-  detail::KernelState& kernel = state();
-  const detail::AllArguments all(held_.get(), args);
-  const detail::LaunchPlan plan = detail::planLaunch(*queue_, kernel, request, all.list);
-  return Event(detail::executeAsync(plan, queue_));
+  // A handler may assign to this object while the launch runs.
+  const std::shared_ptr<const detail::HeldArguments> held = held_;
+  const detail::AllArguments all(held.get(), args);
+  return detail::launch({*queue_, kernel, request, all.list, isAsync});
 }
 
 }  // namespace clrun

@@ -18,7 +18,7 @@ CLRUN_API Kernel Program::kernel(std::string_view name) const {
   return {queue_, {state_, &internal()->find(name)}};
 }
 
-CLRUN_API cl::Program Program::cl() const { return detail::plainBuildOf(*internal()).handle; }
+CLRUN_API cl::Program Program::cl() const { return detail::plainProgramOf(*internal()); }
 
 CLRUN_API std::filesystem::path cacheDirectory() { return detail::cacheFolder(); }
 

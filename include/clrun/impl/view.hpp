@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "../detail/base/layout.hpp"
+#include "../detail/base/packing.hpp"
 #include "../detail/opencl/status.hpp"
 #include "../view.hpp"
 
@@ -34,7 +34,7 @@ CLRUN_API HostArray stridedArray(void* first, const Element& element, std::size_
           {"a view of ", axis.count, " elements with a stride of ", axis.step,
            " reaches past all memory; give strides in elements, and negative ones in a signed type"});
     std::size_t at = rank++;
-    const Axis inBytes{axis.count, axis.step * static_cast<std::ptrdiff_t>(itemBytes)};
+    const Axis inBytes{axis.count, axis.step * static_cast<std::int64_t>(itemBytes)};
     for (; axes.inStorageOrder && at > 0 && inBytes.step != 0 &&
            std::abs(sorted[at - 1].step) > std::abs(inBytes.step);
          --at) {
@@ -48,25 +48,30 @@ CLRUN_API HostArray stridedArray(void* first, const Element& element, std::size_
   for (; !axes.isChosen && rank > 1 && order.rank < rank; ++order.rank)
     order.dimensions |= std::uint64_t{dimensionOf[order.rank]} << 4 * order.rank;
   std::size_t run = itemBytes, merged = 0;
-  while (merged < rank && sorted[merged].step == static_cast<std::ptrdiff_t>(run))
+  while (merged < rank && sorted[merged].step == static_cast<std::int64_t>(run))
     run *= sorted[merged++].count;
   const std::size_t lines = rank == 2 ? sorted[1].count : 0;
   if (merged == rank) return {first, bytes, element, nullptr, lines, order};
   if (first == nullptr)
     fail<ArgumentError>({"a view of ", bytes, " bytes is at a null pointer; give it memory"});
-  std::vector<Axis> rest;
-  for (const Axis* axis = sorted + merged; axis != sorted + rank; ++axis) {
-    const bool follows =
-        !rest.empty() && axis->step == rest.back().step * static_cast<std::ptrdiff_t>(rest.back().count);
-    follows ? void(rest.back().count *= axis->count) : rest.push_back(*axis);
+  const auto layout = std::make_shared<StridedBox>();
+  layout->run = static_cast<std::int64_t>(run);
+  layout->addSlowest(sorted[merged]);
+  for (const Axis* axis = sorted + merged + 1; axis != sorted + rank; ++axis) {
+    Axis& last = layout->axes[layout->rank - 1];
+    if (axis->step == last.step * static_cast<std::int64_t>(last.count)) {
+      last.count *= axis->count;
+    } else {
+      layout->addSlowest(*axis);
+    }
   }
-  return {first, bytes, element, std::make_shared<Layout>(run, std::move(rest)), lines, order};
+  return {first, bytes, element, layout, lines, order};
 }
 
 CLRUN_API void packInto(void* packed, const HostArray& array) {
   if (array.layout) {
-    array.layout->move(CopyDirection::ToDevice, static_cast<char*>(array.data), 0, static_cast<char*>(packed),
-                       array.bytes);
+    movePacked(*array.layout, CopyDirection::ToDevice, static_cast<char*>(array.data), 0,
+               static_cast<char*>(packed), array.bytes);
   } else if (array.bytes != 0) {
     std::memcpy(packed, array.data, array.bytes);
   }

@@ -66,6 +66,7 @@ enum LaunchNumber : std::uint32_t {
   kRules,           // It has a bit for each Rule.
   kLockstep,        // So many neighbouring items run in step, if that is not 0.
   kAliases,         // It is a hash of which arrays are the same memory, or 0 if none are.
+  kSkews,           // It is a hash of how the arrays are misaligned, or 0 if none is.
   kArrayBytes
 };
 enum Rule : std::uint8_t { kChecksRaces = 1, kForgivesReturns = 2 };

@@ -71,6 +71,7 @@ struct PossibleAccess {
   bool isFromData;     // No witness can know where it goes.
   bool isExplained;    // Its offset has no unknown parts.
   std::uint32_t site;  // This is where its place in the source lies in Code::text.
+  bool isOnlyHere;     // Its pointer cannot point into any other object.
 };
 
 // Bytes that an item is sure to write in each turn of its loops for which the guard is true.

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "../../range.hpp"
+#include "../base/strided_box.hpp"
 #include "facts.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -14,13 +15,19 @@ namespace clrun::CLRUN_DETAIL {
 // All that the analysis knows of a launch, in the order that LaunchNumber gives.
 struct LaunchNumbers {
   std::size_t count = kArrayBytes;
+  std::uint32_t arrays = 0;
   std::int64_t values[kMaxNumbers];
-  std::uint8_t roots[kMaxArrays];  // These are set only if there are aliases.
+  std::uint8_t roots[kMaxArrays];  // These count only if there are aliases.
+  std::uint8_t skews[kMaxArrays];  // These count only if some array has one.
 
   explicit LaunchNumbers(const RangeData& range) {
-    values[kDimensions] = static_cast<std::int64_t>(range.dimensions);
-    values[kUnchecked] = values[kLockstep] = values[kAliases] = 0;
+    values[kUnchecked] = values[kLockstep] = values[kAliases] = values[kSkews] = 0;
     values[kRules] = kChecksRaces;
+    setRange(range);
+  }
+
+  void setRange(const RangeData& range) {
+    values[kDimensions] = static_cast<std::int64_t>(range.dimensions);
     for (std::size_t d = 0; d < 3; ++d) {
       values[kSize + d] = static_cast<std::int64_t>(range.size[d]);
       values[kOffset + d] = static_cast<std::int64_t>(range.offset[d]);
@@ -30,10 +37,13 @@ struct LaunchNumbers {
 
   std::int64_t operator[](std::size_t index) const { return values[index]; }
   bool follows(Rule rule) const { return (values[kRules] & rule) != 0; }
-  // The first object with the same memory.
+  // The first object with the same memory. Only the arrays, which come first, can have another.
   std::uint32_t rootOf(std::uint32_t object) const {
-    return values[kAliases] != 0 && object < kMaxArrays ? roots[object] : object;
+    return values[kAliases] != 0 && object < arrays ? roots[object] : object;
   }
+  // How far an array starts past an address that suits every type.
+  std::int64_t skewOf(std::size_t array) const { return values[kSkews] != 0 ? skews[array] : 0; }
+
   bool isChecked(std::size_t array) const { return (values[kUnchecked] >> array & 1) == 0; }
 };
 
@@ -47,29 +57,6 @@ inline ItemBox allItems(const LaunchNumbers& launch) {
                      static_cast<std::int64_t>(bitsOf(launch[kOffset + d]) + bitsOf(launch[kSize + d]) - 1));
   return box;
 }
-
-// A run of bytes, repeated at each combination of the strides. The longest stride comes first.
-struct StridedBytes {
-  struct Stride {
-    std::int64_t bytes, times;
-  };
-
-  std::int64_t start = 0, run = 0;
-  std::size_t count = 0;
-  Stride strides[kVariables] = {};
-
-  std::int64_t end() const {
-    std::int64_t last = start + run;
-    for (std::size_t i = 0; i < count; ++i) last += strides[i].bytes * (strides[i].times - 1);
-    return last;
-  }
-
-  // Takes the shortest strides into the run for as long as they leave no gap, or more than `most` remain.
-  void closeUp(std::size_t most = kVariables) {
-    for (; count != 0 && (count > most || strides[count - 1].bytes <= run); --count)
-      run += strides[count - 1].bytes * (strides[count - 1].times - 1);
-  }
-};
 
 // The values of a kernel's formulas over a box of their variables.
 class FormulaValues {
@@ -90,8 +77,8 @@ class FormulaValues {
   void setItems(const ItemBox& items) {
     for (std::size_t d = 0; d < 3; ++d) {
       const std::int64_t block = std::max<std::int64_t>(launch_[kBlock + d], 1),
-                         first = items[d].low - launch_[kOffset + d],
-                         last = items[d].high - launch_[kOffset + d];
+                         first = items[d].isAnything() ? 0 : items[d].low - launch_[kOffset + d],
+                         last = items[d].isAnything() ? block : items[d].high - launch_[kOffset + d];
       const std::int64_t low = first < block ? 0 : first / block, high = last < block ? 0 : last / block;
       variables[3 * kGlobalId + d] = items[d];
       variables[3 * kGroupId + d] = items[d].isAnything() ? Interval{} : between(low, high);
@@ -99,6 +86,11 @@ class FormulaValues {
           low == high ? between(first - low * block, last - low * block) : between(0, block - 1);
     }
     std::fill(variables.begin() + kFirstCounter, variables.end(), Interval{});
+  }
+
+  // Puts every loop in the same turn.
+  void setTurns(std::int64_t turn) {
+    std::fill(variables.begin() + kFirstCounter, variables.end(), point(turn));
   }
 
   // Computes the steps that these objects need.
@@ -114,7 +106,7 @@ class FormulaValues {
   // Gives the bytes from `start` to `end` past an affine offset, over all values of the variables. It learns
   // the strides by moving one variable at a time, and returns false if the offset may wrap.
   bool measure(std::uint32_t offset, std::int64_t start, std::int64_t end, Origins object,
-               StridedBytes& bytes) {
+               StridedBox& bytes) {
     evaluate(object);
     if (!values_[offset].isExact || values_[offset].isAnything()) return false;
     std::array<Interval, kVariables> box = variables;
@@ -131,11 +123,7 @@ class FormulaValues {
       variables[v] = point(box[v].low);
       const std::int64_t step = values_[offset].low - corner.low, times = box[v].high - box[v].low + 1;
       if (box[v].isAnything()) return false;
-      if (step < 0) bytes.start += step * (times - 1);
-      std::size_t at = bytes.count++;
-      for (; at != 0 && bytes.strides[at - 1].bytes < std::abs(step); --at)
-        bytes.strides[at] = bytes.strides[at - 1];
-      bytes.strides[at] = {std::abs(step), times};
+      bytes.addInOrder({static_cast<std::size_t>(times), step});
     }
     variables = box;
     bytes.closeUp();
@@ -210,8 +198,29 @@ class Footprint {
     values_.evaluate(objects);
   }
 
+  // Halves a box down to its first or last item for which `mayMatter` holds of the footprint. Returns false
+  // if too much work has been done already.
+  bool narrow(ItemBox& box, Origins objects, bool fromFront, FunctionRef<bool()> mayMatter) {
+    constexpr std::size_t kMostWork = 40'000;
+    for (std::size_t d = 3; d-- != 0;) {
+      while (!box[d].isPoint()) {
+        if (work() > kMostWork || box[d].isAnything()) return false;
+        const Interval whole = box[d];
+        const std::int64_t middle = whole.low + (whole.high - whole.low) / 2;
+        const Interval front = between(whole.low, middle);
+        const Interval back = between(middle + 1, whole.high);
+        box[d] = fromFront ? front : back;
+        cover(box, objects);
+        if (!mayMatter()) box[d] = fromFront ? back : front;
+      }
+    }
+    return true;
+  }
+
   std::size_t work() const { return values_.work; }
   bool mayHappen(const PossibleAccess& access) const { return !values_[access.guard].isFalse(); }
+
+  bool isExact(const PossibleAccess& access) const { return values_[access.offset].isExact; }
 
   // This goes from its lowest byte to its highest.
   Interval bytesOf(const PossibleAccess& access) const {
@@ -221,12 +230,12 @@ class Footprint {
   }
 
   // The same in up to three strided dimensions, which leave out the gaps. Returns false if it is anything.
-  bool stridedBytesOf(const PossibleAccess& access, StridedBytes& bytes) {
+  bool stridedBytesOf(const PossibleAccess& access, StridedBox& bytes) {
     const Interval all = bytesOf(access);
     const bool hasStrides =
         access.affineOffset != kNone &&
         values_.measure(access.affineOffset, access.start, access.end, originOf(access.object), bytes);
-    if (!hasStrides || bytes.count == 0) bytes = {all.low, all.high - all.low + 1};
+    if (!hasStrides || bytes.rank == 0) bytes = {all.low, all.high - all.low + 1};
     bytes.closeUp(3);
     cover(items_, originOf(access.object));
     return !all.isAnything();

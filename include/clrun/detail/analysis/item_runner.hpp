@@ -189,8 +189,10 @@ class ItemRunner {
 
   std::int64_t idOf(std::int64_t query, std::size_t d) const {
     if (query > kLocalId) return launch_[kSize + 3 * static_cast<std::size_t>(query - kGlobalSize) + d];
-    const std::int64_t position = item_->id[d] - launch_[kOffset + d], block = launch_[kBlock + d];
-    return query == kGlobalId ? item_->id[d] : query == kGroupId ? position / block : position % block;
+    if (query == kGlobalId) return item_->id[d];
+    const std::uint64_t position = bitsOf(item_->id[d]) - bitsOf(launch_[kOffset + d]);
+    const std::uint64_t block = bitsOf(launch_[kBlock + d]);
+    return static_cast<std::int64_t>(query == kGroupId ? position / block : position % block);
   }
 
   // Barriers
@@ -247,8 +249,19 @@ class ItemRunner {
     return isChecked(place.object) &&
            (place.offset < 0 || place.offset > bytesIn(place.object) - place.access.bytes);
   }
-  Witness overrunAt(const Place& place) const {
-    return {Witness::Kind::Overrun, &place.access, item_->id, place.object, place.offset};
+  bool isMisaligned(const Place& place) const {
+    const Instruction& access = place.access;
+    if (place.object >= code_.arrays || !isChecked(place.object) || access.alignment <= 1) return false;
+    const std::int64_t pointer = launch_.skewOf(place.object) + place.offset - access.value;
+    return code_.objects[place.object].space != Space::Local && pointer % access.alignment != 0;
+  }
+
+  // It is absent if the access is a good one.
+  Witness faultAt(const Place& place) const {
+    const bool isOutside = overruns(place);
+    if (!isOutside && !isMisaligned(place)) return {};
+    const Witness::Kind kind = isOutside ? Witness::Kind::Overrun : Witness::Kind::Misaligned;
+    return {kind, &place.access, item_->id, place.object, place.offset};
   }
 
   // What an array held when the launch began.
@@ -279,8 +292,8 @@ class ItemRunner {
   Value load(const Instruction& access, const Value& pointer) {
     if (!pointer.isKnown() || pointer.object == 0 || access.bytes == 0) return {0, pointer.fault};
     const Place place = placeOf(access, pointer);
-    if (overruns(place)) {
-      faults_.push(overrunAt(place));
+    if (const Witness fault = faultAt(place)) {
+      faults_.push(fault);
       return {0, static_cast<std::uint32_t>(faults_.size())};
     }
     if (suspect_ != nullptr && suspect_->at == &access && suspect_->offset == place.offset) {
@@ -334,8 +347,8 @@ class ItemRunner {
       return;
     }
     const Place place = placeOf(access, pointer);
-    if (overruns(place)) {
-      found_ = found_ ? found_ : overrunAt(place);
+    if (const Witness fault = faultAt(place)) {
+      if (!found_) found_ = fault;
       return;
     }
     log(place, isAtomic ? nullptr : &value);

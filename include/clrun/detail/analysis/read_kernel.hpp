@@ -9,27 +9,6 @@
 
 namespace clrun::CLRUN_DETAIL {
 
-// The driver has the last word on what the parameters are.
-inline void compareParameters(const Entity& kernel, const Signature& signature,
-                              const Vocabulary& vocabulary) {
-  const Entity* parsed = kernel.parameters;
-  for (const Parameter& parameter : signature) {
-    if (parameter.kind == ParameterKind::Unknown)
-      vocabulary.giveUp(*kernel.name, {"the driver does not describe the parameters"});
-    const bool isPointer = parameter.kind == ParameterKind::Pointer;
-    bool agrees = parsed != nullptr && isPointer == parsed->type->isAddress();
-    if (agrees && parameter.internal.known()) {
-      const Type& type = *parsed->type;
-      const std::size_t size = sizeOf(isPointer ? *type.target : type);
-      agrees = (size == 0 || size == parameter.internal.size()) &&
-               (!type.isInteger() || type.isEnum || type.base == parameter.internal.element.base);
-    }
-    if (!agrees) vocabulary.giveUp(*kernel.name, {"the driver sees another type for ", parameter.name});
-    parsed = parsed->next;
-  }
-  if (parsed != nullptr) vocabulary.giveUp(*kernel.name, {"the driver sees fewer parameters"});
-}
-
 // Gives the types that a byte pointer is cast to. There are none if it is also used as bytes, other than as
 // those of a struct.
 inline std::vector<CastType> castsOf(std::uint32_t object, const FormulaFinder& found,
@@ -65,47 +44,82 @@ inline std::size_t budgetFor(const Unit& unit) {
   return 40 * kMaxInstructions + 100 * unit.program.tokens.size();
 }
 
+// The facts of a kernel whose body is not followed.
+inline KernelFacts unfollowed(std::size_t parameters, std::string_view why) {
+  KernelFacts facts;
+  facts.parameters.resize(parameters);
+  for (ParameterFacts& parameter : facts.parameters)
+    parameter.reason = cat({"direction and bounds not proved (", why, ")"});
+  return facts;
+}
+
+inline std::size_t countParameters(const Entity& function) {
+  std::size_t count = 0;
+  for (const Entity* parameter = function.parameters; parameter != nullptr; parameter = parameter->next)
+    ++count;
+  return count;
+}
+
 // Throws NotUnderstood.
-inline void followKernel(Unit& unit, std::string_view name, const Signature& signature, std::size_t& budget,
-                         KernelFacts& facts, Provenance& from) {
-  const Entity& kernel = *unit.kernel(name).function;
-  compareParameters(kernel, signature, unit.program.vocabulary);
+inline KernelFacts followKernel(const Unit& unit, const Entity& kernel, std::size_t& budget) {
+  KernelFacts facts;
+  facts.parameters.resize(countParameters(kernel));
   Translator translator(unit.program.vocabulary, budget);
-  translator.translate(kernel, signature);
+  translator.translate(kernel);
   facts.code = std::move(translator.out.code);
-  from = std::move(translator.out.from);
   FormulaFinder found(facts.code, budget);
-  const Summary summary(found, signature, facts);
+  const Summary summary(found, kernel, facts);
+
   ParameterFacts* next = facts.parameters.data();
   for (const Entity* parameter = kernel.parameters; parameter != nullptr;
        parameter = parameter->next, ++next) {
     const Type& type = *parameter->type;
-    next->isRestrict = type.isRestrict;
-    if (type.isAddress() && type.target->isInteger() && type.target->size == 1 && next->object != kNone)
+    if (type.isAddress() && type.target->isInteger() && type.target->size == 1)
       next->casts = castsOf(next->object, found, translator.castTypes);
   }
-  static_cast<BodyFacts&>(facts) = {found.uses, true, translator.privateBytes};
+  facts.uses = found.uses;
+  // A pointer that lies in a constant may still lead to a variable of the program.
+  if ((facts.uses & kFollowsPointers) != 0 && unit.parser.hasState) facts.uses |= kState;
+  facts.isFollowed = true;
+  facts.privateBytes = translator.privateBytes;
+  return facts;
 }
 
-// `budget` is what is left of the whole program's. One kernel may take half of that.
-inline KernelFacts readKernel(Unit& unit, std::string_view name, const Signature& signature,
-                              std::size_t& budget) {
+// What the source alone says of a kernel.
+struct Reading {
+  std::string name;
+  const Entity* kernel = nullptr;  // It is null if the body is not followed, and `problem` then says why.
   KernelFacts facts;
-  facts.parameters.resize(signature.size());
+  std::string problem;
+};
+
+// `budget` is what is left of the whole program's. One kernel may take half of that.
+inline Reading readKernel(Unit& unit, std::string_view name, std::size_t& budget) {
+  Reading reading;
+  reading.name = name;
   std::size_t share = budget / 2;
   budget -= share;
   try {
-    Provenance from;
-    followKernel(unit, name, signature, share, facts, from);
+    const Entity& kernel = *unit.kernel(name).function;
+    reading.facts = followKernel(unit, kernel, share);
+    reading.kernel = &kernel;
   } catch (const NotUnderstood& failure) {
-    facts.code = {};
-    for (std::size_t i = 0; i < signature.size(); ++i) {
-      if (signature[i].kind == ParameterKind::Pointer)
-        facts.parameters[i].reason = cat({"direction and bounds not proved (", failure.reason, ")"});
-    }
+    reading.problem = failure.reason;
   }
   budget += share;
-  return facts;
+  return reading;
+}
+
+// Reads each kernel that the parser has found. This is the only analysis of them.
+inline std::vector<Reading> readKernels(Unit& unit) {
+  std::vector<Reading> readings;
+  std::size_t budget = budgetFor(unit);
+  for (const Unit::Declaration& declaration : unit.declarations) {
+    const Entity* function = declaration.function;
+    if (function != nullptr && function->isKernel && declaration.body != declaration.end)
+      readings.push_back(readKernel(unit, function->name->text(), budget));
+  }
+  return readings;
 }
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -8,7 +8,10 @@
 // something that the first of them touched, and more items from both ends, for as long as the budget lasts.
 
 #include <atomic>
+#include <cfenv>
+#include <mutex>
 
+#include "../base/recent_table.hpp"
 #include "group_runner.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -17,11 +20,10 @@ namespace clrun::CLRUN_DETAIL {
 // refused in the same way on each run. It can only make a search be left out, and so gives no wrong result.
 class SearchHistory {
  public:
-  bool hasPassed(std::uint64_t launch) const {
-    return passed_[launch % passed_.size()].load(std::memory_order_relaxed) == launch;
-  }
-  void notePassed(std::uint64_t launch) {
-    passed_[launch % passed_.size()].store(launch, std::memory_order_relaxed);
+  bool hasPassed(std::uint64_t launch) {
+    if (lastPassed_.load(std::memory_order_relaxed) == launch) return true;
+    const std::lock_guard lock(mutex_);
+    return passed_.find(bytesOfKey(launch)) != nullptr;
   }
 
   // `doubts` has a bit for each access in question, and `layout` is a hash of all that decides which items
@@ -29,22 +31,43 @@ class SearchHistory {
   // Once the searches have had their share, doubts that came to nothing before are looked into ever more
   // rarely.
   bool isWorthSearching(std::uint64_t doubts, std::uint64_t layout) {
-    return (doubts & ~groundless_) != 0 || layouts_[layout % layouts_.size()] != layout ||
-           spent_ < kFreeSteps || ++skipped_ >= pause_;
+    const std::lock_guard lock(mutex_);
+    const bool isNew = (doubts & ~groundless_) != 0 || layouts_.find(bytesOfKey(layout)) == nullptr;
+    return isNew || spent_ < kFreeSteps || ++skipped_ >= pause_;
   }
-  void noteGroundless(std::uint64_t doubts, std::uint64_t layout, std::int64_t steps) {
+
+  void notePassed(std::uint64_t launch, std::uint64_t doubts, std::uint64_t layout, std::int64_t steps) {
+    lastPassed_ = launch;
+    const std::lock_guard lock(mutex_);
+    passed_.add(bytesOfKey(launch));
+    layouts_.add(bytesOfKey(layout));
     groundless_ |= doubts;
-    layouts_[layout % layouts_.size()] = layout;
     skipped_ = 0;
-    if ((spent_ += bitsOf(steps)) >= kFreeSteps)
+    spent_ += bitsOf(steps);
+    if (spent_ >= kFreeSteps)
       pause_ = std::min<std::uint64_t>(pause_ + pause_ / 2 + 1, std::uint64_t{1} << 62);
   }
 
  private:
   static constexpr std::uint64_t kFreeSteps = 1'500'000;
+  static constexpr std::size_t kMostKept = 4096;
 
-  std::array<std::atomic<std::uint64_t>, 64> passed_{}, layouts_{};
-  std::atomic<std::uint64_t> groundless_{0}, spent_{0}, skipped_{0}, pause_{0};
+  std::atomic<std::uint64_t> lastPassed_{0};  // This spares a repeated launch the lock.
+  std::mutex mutex_;                          // guards all below
+  RecentTable passed_{kMostKept}, layouts_{kMostKept};
+  std::uint64_t groundless_ = 0, spent_ = 0, skipped_ = 0, pause_ = 0;
+};
+
+// The search computes with the caller's floating numbers, which must neither raise a flag nor trap.
+class QuietFloats {
+ public:
+  QuietFloats() { std::feholdexcept(&callers_); }
+  QuietFloats(const QuietFloats&) = delete;
+  QuietFloats& operator=(const QuietFloats&) = delete;
+  ~QuietFloats() { std::fesetenv(&callers_); }
+
+ private:
+  std::fenv_t callers_{};
 };
 
 class WitnessSearch {
@@ -69,7 +92,8 @@ class WitnessSearch {
 
   // Call doubts() first.
   Witness find(bool hasDoubts) {
-    if (all_[0].isAnything() || all_[1].isAnything() || all_[2].isAnything()) return {};
+    const QuietFloats quiet;
+    if (all_[0].isAnything() || all_[1].isAnything() || all_[2].isAnything()) return runFarItems();
     RaceLog races(facts_.code, launch_);
     Witness found =
         (facts_.uses & (kBarriers | kLocalMemory)) != 0 || hasLocalArgument() ? runGroups(races) : Witness{};
@@ -87,11 +111,27 @@ class WitnessSearch {
 
  private:
   static constexpr std::int64_t kSteps = 120'000, kGroupSteps = 240'000, kSuspectSteps = 5000;
-  static constexpr std::size_t kFormulaWork = 40'000;
 
   bool hasLocalArgument() const {
     return std::any_of(facts_.code.objects.begin(), facts_.code.objects.end(),
                        [](const Object& object) { return object.space == Space::Local; });
+  }
+
+  // Footprints cannot hold ids this large. Addresses wrap there too, so items at every scale are tried.
+  Witness runFarItems() {
+    ItemRunner runner(facts_, launch_, nullptr);
+    for (std::size_t d = 0; d < 3; ++d) {
+      const std::uint64_t last = bitsOf(launch_[kSize + d]) - 1;
+      for (int halvings = 0; halvings < 64 && last >> halvings != 0; ++halvings) {
+        HostItem item{{launch_[kOffset], launch_[kOffset + 1], launch_[kOffset + 2]}};
+        item.id[d] = static_cast<std::int64_t>(bitsOf(item.id[d]) + (last >> halvings));
+        std::int64_t steps = kSuspectSteps;
+        if (const Witness found = runner.resume(item, steps)) return found;
+      }
+    }
+    HostItem first{{launch_[kOffset], launch_[kOffset + 1], launch_[kOffset + 2]}};
+    std::int64_t steps = kSteps;
+    return runner.resume(first, steps);
   }
 
   Witness runGroups(RaceLog& races) {
@@ -184,23 +224,11 @@ class WitnessSearch {
 
   // Adds the first and the last item for which `mayMatter` holds of the footprint.
   void addExtremes(const PossibleAccess& access, FunctionRef<bool()> mayMatter) {
-    for (const bool fromFront : {true, false}) addExtreme(originOf(access.object), mayMatter, fromFront);
-  }
-
-  void addExtreme(Origins object, FunctionRef<bool()> mayMatter, bool fromFront) {
-    ItemBox box = all_;
-    for (std::size_t d = 3; d-- != 0;) {
-      while (!box[d].isPoint()) {
-        if (footprint_.work() > kFormulaWork) return;
-        const Interval whole = box[d];
-        const std::int64_t middle = whole.low + (whole.high - whole.low) / 2;
-        const Interval front = between(whole.low, middle), back = between(middle + 1, whole.high);
-        box[d] = fromFront ? front : back;
-        footprint_.cover(box, object);
-        if (!mayMatter()) box[d] = fromFront ? back : front;
-      }
+    for (const bool fromFront : {true, false}) {
+      ItemBox box = all_;
+      if (footprint_.narrow(box, originOf(access.object), fromFront, mayMatter))
+        add({box[0].low, box[1].low, box[2].low});
     }
-    add({box[0].low, box[1].low, box[2].low});
   }
 
   void addCorners() {
@@ -233,13 +261,13 @@ inline Witness findWitness(const KernelFacts& facts, const LaunchNumbers& launch
   const std::uint64_t doubts = search.doubts();
   std::uint64_t layout = (launch[kSize + 1] > 1 ? 1U : 0U) + (launch[kSize + 2] > 1 ? 2U : 0U) +
                          (launch[kSize] > launch[kBlock] ? 4U : 0U) + (launch[kSize] > 1 ? 8U : 0U);
-  for (const std::size_t i : {kBlock, LaunchNumber(kBlock + 1), LaunchNumber(kBlock + 2), kRules, kAliases})
+  for (const std::size_t i :
+       {kBlock, LaunchNumber(kBlock + 1), LaunchNumber(kBlock + 2), kRules, kAliases, kSkews})
     layout = layout * 0x9E3779B97F4A7C15 + bitsOf(launch[i]);
   layout = mixed(0, layout);
   if (!history.isWorthSearching(doubts, layout)) return {};
   if (const Witness witness = search.find(doubts != 0)) return witness;
-  history.noteGroundless(doubts, layout, search.spent);
-  history.notePassed(hash);
+  history.notePassed(hash, doubts, layout, search.spent);
   return {};
 }
 

@@ -3,18 +3,20 @@
 // Boils the accesses of a kernel down to its facts. Accesses with one formula are merged, and only the steps
 // that some formula needs are kept.
 
-#include "../../signature.hpp"
 #include "formulas.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
 class Summary {
  public:
-  Summary(FormulaFinder& found, const Signature& signature, KernelFacts& facts)
-      : found_(found), terms_(found.terms), signature_(signature), facts_(facts) {
+  Summary(FormulaFinder& found, const Entity& kernel, KernelFacts& facts)
+      : found_(found), terms_(found.terms), facts_(facts) {
     keep(Terms::kFalse, kAnyOrigin);
     keep(Terms::kTrue, kAnyOrigin);
-    for (std::uint32_t object = 0; object < facts.code.arrays; ++object) describe(object);
+    std::uint32_t object = 0;
+    for (const Entity* parameter = kernel.parameters; parameter != nullptr; parameter = parameter->next) {
+      if (parameter->type->isAddress() || parameter->type->isImage) describe(object++, *parameter->type);
+    }
   }
 
  private:
@@ -77,26 +79,25 @@ class Summary {
                         facts_.code.where(*access.instruction), "): ", why});
   }
 
-  void describe(std::uint32_t object) {
-    const std::size_t index = facts_.code.objects[object].parameter;
-    ParameterFacts& facts = facts_.parameters[index];
-    const bool isImage = signature_[index].kind == ParameterKind::Image;
-    static_cast<ArrayFacts&>(facts) = {object,
-                                       isImage,
-                                       isImage,
-                                       false,
-                                       false,
-                                       true,
-                                       true,
-                                       false,
-                                       false,
-                                       false,
-                                       (found_.uses & kCastsToStruct) != 0 ? 0U : 1U,
-                                       kMaxSize,
-                                       kMaxSize,
-                                       0,
-                                       0,
-                                       0};
+  // What holds of an array before any of its accesses has been seen.
+  ArrayFacts untouched(std::uint32_t object, const Type& type) const {
+    ArrayFacts facts;
+    facts.object = object;
+    facts.mayRead = facts.mayWrite = type.isImage;
+    facts.isRestrict = type.isRestrict;
+    facts.isBounded = facts.isExplained = true;
+    facts.alignment = (found_.uses & kCastsToStruct) != 0 ? 0 : 1;
+    facts.ownBytes = facts.writtenBytes = kMaxSize;
+    facts.busCost = 0;
+    facts.writtenFrom = 0;
+    return facts;
+  }
+
+  void describe(std::uint32_t object, const Type& type) {
+    ParameterFacts& facts = facts_.parameters[facts_.code.objects[object].parameter];
+    const bool isImage = type.isImage;
+    const bool isConst = !isImage && (type.target->isConst || type.target->space == Space::Constant);
+    static_cast<ArrayFacts&>(facts) = untouched(object, type);
     std::size_t times[2] = {}, bytes[2] = {}, count = 0;
     possible_.clear();
     sure_.clear();
@@ -110,8 +111,7 @@ class Summary {
       ++count;
       const bool isLost = access.isEscape || access.origins == kAnyOrigin || instruction.bytes == 0;
       // A const parameter is taken at its word, unless a write through it is in plain sight.
-      const bool isWrite =
-          writes(access) && !((access.isEscape || access.origins == kAnyOrigin) && signature_[index].isConst);
+      const bool isWrite = writes(access) && !((access.isEscape || access.origins == kAnyOrigin) && isConst);
       const Sources sources = isLost ? kFromUnclear : terms_[access.offset].sources;
       facts.mayRead = facts.mayRead || !isWrite || access.isEscape;
       facts.mayWrite = facts.mayWrite || isWrite;
@@ -166,7 +166,8 @@ class Summary {
                                isImage,
                                (sources & kFromData) != 0,
                                (sources & kUnknowable) == 0,
-                               instruction.site};
+                               instruction.site,
+                               access.origins == originOf(object)};
     for (PossibleAccess& known : possible_) {
       if (known.guard != added.guard || known.offset != added.offset || known.isWrite != isWrite ||
           (isImage && known.start != added.start))
@@ -256,7 +257,6 @@ class Summary {
 
   FormulaFinder& found_;
   Terms& terms_;
-  const Signature& signature_;
   KernelFacts& facts_;
   List<std::uint32_t> steps_;  // Each term that is kept has its step here.
   List<PossibleAccess> possible_;

@@ -5,7 +5,6 @@
 
 #include <atomic>
 
-#include "../../signature.hpp"
 #include "builtin_code.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -18,16 +17,14 @@ class Translator {
   List<const Type*> castTypes;
   std::size_t privateBytes = 0;  // This is for one item. It is all ones if it is not known.
 
-  // The signature tells what the opaque parameters are.
-  void translate(const Entity& kernel, const Signature& signature) {
-    const auto isImage = [&](std::size_t index) { return signature[index].kind == ParameterKind::Image; };
+  void translate(const Entity& kernel) {
     Code& code = out.code;
     out.at = kernel.body;
     std::uint32_t index = 0;
     for (const Entity* parameter = kernel.parameters; parameter != nullptr;
          parameter = parameter->next, ++index) {
       const Type& type = *parameter->type;
-      if (type.isAddress() || isImage(index))
+      if (type.isAddress() || type.isImage)
         code.objects.push({index, type.isAddress() ? type.target->space : Space::Global});
     }
     code.arrays = static_cast<std::uint32_t>(code.objects.size());
@@ -38,13 +35,13 @@ class Translator {
     for (const Entity* parameter = kernel.parameters; parameter != nullptr;
          parameter = parameter->next, ++index) {
       arguments.push({kernel.body, out.top});
-      if (parameter->type->isAddress() || isImage(index)) {
+      if (parameter->type->isAddress() || parameter->type->isImage) {
         out.make(Kind::Address, Scalar::Struct, kNone, kNone, object++);
         continue;
       }
       for (const Leaf& leaf : leavesOf(*parameter->type)) {
         const std::size_t number = kArrayBytes + code.arrays + code.inputs.size();
-        const bool isSampler = signature[index].kind == ParameterKind::Sampler;
+        const bool isSampler = parameter->type->isSampler;
         const bool isGiven =
             (isSampler || (leaf.type->isNumber() && leaf.type->base != Scalar::Half)) && number < kMaxNumbers;
         if (isGiven) code.inputs.push({index, static_cast<std::uint32_t>(leaf.offset), scalarOf(*leaf.type)});
@@ -189,13 +186,31 @@ class Translator {
     return place;
   }
 
+  // The compiler knows where a member of a packed struct lies, and assumes no more of it than that allows.
+  static std::size_t alignmentAt(const Node& place) {
+    std::size_t alignment = alignmentOf(*place.type);
+    const Node* base = place.lhs;
+    for (; base->kind == Syntax::Index || base->kind == Syntax::Address || base->kind == Syntax::Member ||
+           (base->kind == Syntax::Dereference && base->type->kind != Type::Kind::Pointer);
+         base = base->lhs) {
+      if (base->kind == Syntax::Member && base->type->kind == Type::Kind::Pointer) break;
+      if (base->kind == Syntax::Member &&
+          (alignmentOf(*base->lhs->type) < alignment ||
+           base->entity->value % static_cast<std::int64_t>(std::max<std::size_t>(alignment, 1)) != 0))
+        alignment = 1;
+    }
+    return alignment;
+  }
+
   Place locate(const Node& node) {
     const Nesting nesting(depth_, out.vocabulary, *node.first);
     if (node.kind == Syntax::Variable) return placeOf(*node.entity, node);
     if (node.kind == Syntax::Dereference) {
       const Register pointer = value(*node.lhs);
-      return {&node, node.type, node.lhs->type->isAddress() ? pointer : out.opaque(anyPointer_, pointer),
-              true,  0,         alignmentOf(*node.type)};
+      Place place{&node, node.type, node.lhs->type->isAddress() ? pointer : out.opaque(anyPointer_, pointer)};
+      place.isInMemory = true;
+      place.alignment = alignmentAt(node);
+      return place;
     }
     if (node.kind != Syntax::Member && node.kind != Syntax::Lanes) return temporary(node);
     Place place = locate(*node.lhs);
@@ -241,10 +256,12 @@ class Translator {
     const Type &from = *node.lhs->type, &to = *node.type;
     const Register operand = value(*node.lhs), first = out.top;
     if (to.isAddress() && from.isAddress()) {
-      if (areSame(*to.target, *from.target)) return operand;
-      out.emit(Kind::Effect, Scalar::Struct, kNone, operand,
-               to.target->record != nullptr ? kCastsToStruct : 0)
-          .bytes = static_cast<std::uint32_t>(castTypes.size());
+      if (areSame(*to.target, *from.target) && alignmentOf(*to.target) <= alignmentOf(*from.target))
+        return operand;
+      // An access to a part of a struct or an array may assume the alignment of the whole.
+      const bool hasParts = to.target->record != nullptr || to.target->kind == Type::Kind::Array;
+      out.emit(Kind::Effect, Scalar::Struct, kNone, operand, hasParts ? kCastsToStruct : 0).bytes =
+          static_cast<std::uint32_t>(castTypes.size());
       castTypes.push(to.target);
       return operand;
     }
@@ -395,6 +412,8 @@ class Translator {
         return out.make(node.type->isAddress() ? Kind::Address : Kind::Constant, scalarOf(*node.type), kNone,
                         kNone, node.type->isAddress() ? -1 : node.value);
       case Syntax::Opaque: {
+        if (node.isUnclear)
+          out.vocabulary.giveUp(*node.first, {"'", node.first->text(), "' is not declared"});
         Register all = kNone;
         for (const Node* operand : {node.lhs, node.rhs})
           all = operand != nullptr ? out.gather(value(*operand), *operand, all, Kind::Unknown) : all;

@@ -14,6 +14,7 @@ struct Witness {
   enum class Kind : std::uint8_t {
     Absent,
     Overrun,       // `at` touches `offset`, which is outside `object`.
+    Misaligned,    // `at` touches `offset` in `object`, through a pointer that is not aligned for its type.
     WrongImage,    // `at` does not suit the image `object`.
     WrongSampler,  // `at` does not suit a sampler with the SamplerModes in `offset`.
     Race,          // `at` touches `offset` in `object`, and `other` writes the same place in `otherObject`.

@@ -156,7 +156,7 @@ void describeValue(T&& value, ArgData& arg) {
   } else if constexpr ((std::is_arithmetic_v<Value> ||
                         std::is_enum_v<Value>)&&(sizeof(Value) <= 8 || std::is_floating_point_v<Value>)) {
     arg.kind = ArgKind::Number;
-    arg.number = Number::of<Value>(value);
+    arg.number = Number::of(const_cast<const Value&>(value));
   } else if constexpr (kLifetime == ArgLifetime::ForTheCall) {
     arg.kind = ArgKind::Struct;
     arg.data = const_cast<Value*>(std::addressof(value));

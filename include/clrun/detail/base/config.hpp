@@ -1,6 +1,6 @@
 #pragma once
 
-#define CLRUN_VERSION_MAJOR 2
+#define CLRUN_VERSION_MAJOR 3
 #define CLRUN_VERSION_MINOR 0
 #define CLRUN_VERSION_PATCH 0
 

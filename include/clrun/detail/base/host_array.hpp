@@ -62,7 +62,7 @@ using IfHostArray = std::enable_if_t<kIsHostArray<T>, int>;
 
 enum class CopyDirection : std::uint8_t { ToDevice, ToHost };
 
-class Layout;
+struct StridedBox;
 
 // The order in which a matrix or a tensor packs those of its dimensions that have several elements.
 struct StorageOrder {
@@ -96,8 +96,8 @@ struct HostArray {
   void* data = nullptr;   // its first element
   std::size_t bytes = 0;  // when packed
   Element element;
-  std::shared_ptr<const Layout> layout{};  // null if it is packed already
-  std::size_t lines = 0;                   // its slowest extent, if it has two
+  std::shared_ptr<const StridedBox> layout{};  // null if it is packed already
+  std::size_t lines = 0;                       // its slowest extent, if it has two
   StorageOrder order{};
 };
 

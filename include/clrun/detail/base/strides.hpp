@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 
@@ -13,7 +14,7 @@ namespace clrun::CLRUN_DETAIL {
 
 struct Axis {
   std::size_t count;
-  std::ptrdiff_t step;
+  std::int64_t step;
 };
 
 // The dimensions of an array, slowest first, with their steps in elements.
@@ -22,7 +23,7 @@ struct Axes {
 
   template <class Size, class Step>
   void add(Size count, Step step) {
-    if (rank < kMost) axis[rank] = {static_cast<std::size_t>(count), static_cast<std::ptrdiff_t>(step)};
+    if (rank < kMost) axis[rank] = {static_cast<std::size_t>(count), static_cast<std::int64_t>(step)};
     ++rank;
   }
 

@@ -43,13 +43,13 @@ struct DeviceAllocation {
 };
 
 // A device array or a slice of one, without its C++ type.
-class BufferState {
+class BufferState : public std::enable_shared_from_this<BufferState> {
  public:
-  BufferState(std::shared_ptr<QueueState> on, std::shared_ptr<DeviceAllocation> whole, std::size_t start,
-              std::size_t length, Element type, std::size_t itemBytes)
-      : queue(std::move(on)),
+  BufferState(const std::shared_ptr<QueueState>& on, std::shared_ptr<DeviceAllocation> whole,
+              std::size_t start, std::size_t length, Element type, std::size_t itemBytes)
+      : queue(on->self.lock()),
         allocation(std::move(whole)),
-        region{allocation->handle(), start, length},
+        region{allocation->handle(), Span::at(start, length)},
         element(type),
         stride(itemBytes) {}
 
@@ -70,7 +70,7 @@ class BufferState {
       allocation->handle = queue->pools->pool.withdraw(bytes);
       allocation->memory = std::make_shared<DeviceMemory>(*queue, allocation->handle(), bytes);
       allocation->memory->isBlank = true;
-      allocation->home = queue;
+      allocation->home = queue->self.lock();
       queue->context.recorder.residentBytes += bytes;
     }
     return makeForThisProcess<BufferState>(queue, allocation, std::size_t{0}, bytes, element, stride);
@@ -83,13 +83,14 @@ class BufferState {
     checkSameContext(*queue, info<cl_context>(clGetMemObjectInfo, buffer(), CL_MEM_CONTEXT),
                      "the cl::Buffer");
     const Region region = regionOf(buffer());
-    checkWholeItems(region.bytes, stride);
+    checkWholeItems(region.span.size(), stride);
     auto allocation = std::make_shared<DeviceAllocation>();
     allocation->handle = cl::Buffer(region.root, true);
-    allocation->bytes = regionOf(region.root).bytes;
+    allocation->bytes = regionOf(region.root).span.size();
     allocation->memory = SharedMemory::find(*queue, region.root);
     allocation->isPublished = true;
-    return makeForThisProcess<BufferState>(queue, allocation, region.offset, region.bytes, element, stride);
+    return makeForThisProcess<BufferState>(queue, allocation, region.span.begin, region.span.size(), element,
+                                           stride);
   }
 
   static void checkWholeItems(std::size_t bytes, std::size_t stride) {
@@ -98,47 +99,50 @@ class BufferState {
   }
 
   std::shared_ptr<BufferState> slice(std::size_t first, std::size_t count) const {
-    const std::size_t size = region.bytes / stride;
+    const std::size_t size = region.span.size() / stride;
     if (first > size || count > size - first) {
       fail<ArgumentError>({"a slice of ", count, " elements at ", first, " does not fit a buffer of ", size});
     }
-    return makeForThisProcess<BufferState>(queue, allocation, region.offset + first * stride, count * stride,
-                                           element, stride);
+    return makeForThisProcess<BufferState>(queue, allocation, region.span.begin + first * stride,
+                                           count * stride, element, stride);
   }
 
   std::shared_ptr<BufferState> viewAs(const std::shared_ptr<QueueState>& on, Element type,
                                       std::size_t itemBytes) const {
     checkHolds(type);
-    checkWholeItems(region.bytes, itemBytes);
-    return makeForThisProcess<BufferState>(on, allocation, region.offset, region.bytes, type, itemBytes);
+    checkWholeItems(region.span.size(), itemBytes);
+    return makeForThisProcess<BufferState>(on, allocation, region.span.begin, region.span.size(), type,
+                                           itemBytes);
   }
 
-  bool isAligned() const { return region.offset % queue->device.baseAlignment == 0; }
+  bool isAligned() const { return region.span.begin % queue->device.baseAlignment == 0; }
 
   // What a kernel or another library gets. A slice becomes a sub-buffer on first use.
   cl_mem handle() const {
-    if (region.bytes == 0) return nullptr;
-    if (region.bytes == allocation->bytes) return region.root;
+    if (region.span.empty()) return nullptr;
+    if (region.span.size() == allocation->bytes) return region.root;
     if (!isAligned())
-      fail<ArgumentError>({"there is no handle for a slice that starts at byte ", region.offset,
+      fail<ArgumentError>({"there is no handle for a slice that starts at byte ", region.span.begin,
                            ", and this device needs an alignment of ", queue->device.baseAlignment,
                            " bytes; slice at a multiple of that, or use the whole buffer and an offset"},
                           CL_MISALIGNED_SUB_BUFFER_OFFSET);
     const std::lock_guard lock(mutex_);
-    if (subBuffer_() == nullptr) subBuffer_ = subBuffer(region.root, region.offset, region.bytes);
+    if (subBuffer_() == nullptr) subBuffer_ = subBuffer(region.root, region.span.begin, region.span.size());
     return subBuffer_();
   }
 
   // The same for the application, which may hand it back as a cl::Buffer.
   cl_mem publishedHandle() const {
-    if (region.bytes == 0) return nullptr;
+    if (region.span.empty()) return nullptr;
     queue->device.checkNotForked();
     SharedMemory::clear(*queue, *allocation->memory);
     if (!allocation->isPublished.exchange(true)) SharedMemory::publish(allocation->memory);
     return handle();
   }
 
-  Claim reading() const { return {region.bytes != 0 ? allocation->memory.get() : nullptr, Touch::Reads}; }
+  Claim reading() const {
+    return {region.span.size() != 0 ? allocation->memory.get() : nullptr, Touch::Reads};
+  }
   Claim updating() const { return {reading().memory, Touch::Writes}; }
   // For a command that writes this many different bytes of it, and reads none.
   Claim writing(std::size_t bytes) const {
@@ -157,36 +161,39 @@ class BufferState {
   }
 
   // With a `part`, only that.
-  void transfer(CopyDirection direction, const HostArray& host, const Box* part = nullptr) const {
+  void transfer(CopyDirection direction, const HostArray& host, const StridedBox* part = nullptr) const {
     transferNow(*queue, direction, host, placeFor(host, part), claimFor(direction, host),
                 direction == CopyDirection::ToHost || host.bytes > kSmallInputBytes);
   }
 
   std::shared_ptr<PendingCall> transferAsync(CopyDirection direction, const HostArray& host,
                                              std::shared_ptr<const void> owner,
-                                             const Box* part = nullptr) const {
+                                             const StridedBox* part = nullptr) const {
     return transferLater(queue, direction, host, placeFor(host, part), claimFor(direction, host),
                          {std::move(owner), allocation});
   }
 
-  // The same box in the terms of the whole allocation. `rows` is 0 for a flat grid.
-  Box partOfGrid(Box box, std::size_t columns, std::size_t rows) const {
-    const std::size_t size = region.bytes / stride, allRows = columns == 0 ? 0 : size / columns;
+  // The part as a box of the whole allocation. `rows` is 0 for a flat grid.
+  StridedBox partOfGrid(const Rectangle& part, std::size_t columns, std::size_t rows) const {
+    const auto [x, y, z] = part.origin;
+    const auto [width, height, depth] = part.size;
+    const std::size_t size = region.span.size() / stride;
     // The last row may lack its padding.
-    const bool endsInLastRow =
-        columns != 0 && box.origin[0] <= size % columns && box.size[0] <= size % columns - box.origin[0];
-    const std::size_t usable = allRows + (endsInLastRow ? 1 : 0);
-    checkPart(box, {columns, rows != 0 ? rows : usable, rows != 0 ? (usable + rows - 1) / rows : 1},
+    const bool endsInLastRow = columns != 0 && x <= size % columns && width <= size % columns - x;
+    const std::size_t usable = (columns == 0 ? 0 : size / columns) + (endsInLastRow ? 1 : 0);
+    checkPart(part, {columns, rows != 0 ? rows : usable, rows != 0 ? (usable + rows - 1) / rows : 1},
               cat({"the grid that a width of ", columns, " makes of the buffer's ", size, " elements"}));
-    if (box.volume() != 0 && (box.origin[2] + box.size[2] - 1) * rows + box.origin[1] + box.size[1] > usable)
+    if (part.volume() != 0 && (z + depth - 1) * rows + y + height > usable)
       fail<ArgumentError>(
           {"the part ends past the buffer's ", size, " elements; check the grid's width and height"});
-    box.origin[0] = region.offset + box.origin[0] * stride;
-    box.size[0] *= stride;
-    box.rowBytes = bytesOf(columns, stride);
-    box.sliceBytes = bytesOf(rows, box.rowBytes);
-    box.lacksPadding = std::max((box.origin[1] + box.size[1]) * box.rowBytes,
-                                (box.origin[2] + box.size[2]) * box.sliceBytes) > allocation->bytes;
+
+    const std::size_t rowBytes = bytesOf(columns, stride);
+    const std::size_t sliceBytes = bytesOf(rows, rowBytes);
+    StridedBox box;
+    box.start = static_cast<std::int64_t>(region.span.begin + z * sliceBytes + y * rowBytes + x * stride);
+    box.run = static_cast<std::int64_t>(width * stride);
+    box.addSlowest({height, static_cast<std::int64_t>(rowBytes)});
+    box.addSlowest({depth, static_cast<std::int64_t>(sliceBytes)});
     return box;
   }
 
@@ -194,10 +201,11 @@ class BufferState {
   std::shared_ptr<BufferState> resized(std::size_t count, const void* value) const {
     admitCommand();
     auto other = create(queue, bytesOf(count, stride), element, stride);
-    const std::size_t kept = std::min(region.bytes, other->region.bytes);
-    Turn turn(*queue, {reading(), other->writing(other->region.bytes)});
-    if (kept != 0) copyRegion(*queue, {region.root, region.offset, kept}, other->region.root, 0);
-    fillRegion(*queue, {other->region.root, kept, other->region.bytes - kept}, value != nullptr ? value : "",
+    const std::size_t kept = std::min(region.span.size(), other->region.span.size());
+    Turn turn(*queue, {reading(), other->writing(other->region.span.size())});
+    if (kept != 0)
+      copyRegion(*queue, {region.root, Span::at(region.span.begin, kept)}, other->region.root, 0);
+    fillRegion(*queue, {other->region.root, {kept, other->region.span.size()}}, value != nullptr ? value : "",
                value != nullptr ? stride : 1);
     turn.end();
     return other;
@@ -205,56 +213,44 @@ class BufferState {
 
   void fill(const void* value) const {
     admitCommand();
-    Turn turn(*queue, {writing(region.bytes)});
+    Turn turn(*queue, {writing(region.span.size())});
     fillRegion(*queue, region, value, stride);
     turn.end();
   }
 
   void copyTo(const BufferState& target) const {
     checkSameContext(*queue, target.queue->context.handle(), "the target buffer");
-    target.checkFits(element, region.bytes);
+    target.checkFits(element, region.span.size());
     admitCommand();
-    if (region.bytes == 0) return;
-    const std::size_t distance =
-        std::max(region.offset, target.region.offset) - std::min(region.offset, target.region.offset);
-    const bool overlaps = region.root == target.region.root && distance < region.bytes;
-    if (overlaps) return clone()->copyTo(target);
-    Turn turn(*queue, {reading(), target.writing(region.bytes)});
-    copyRegion(*queue, region, target.region.root, target.region.offset);
+    if (region.span.empty()) return;
+    if (region.root == target.region.root && region.span.meets(target.region.span))
+      return clone()->copyTo(target);
+    Turn turn(*queue, {reading(), target.writing(region.span.size())});
+    copyRegion(*queue, region, target.region.root, target.region.span.begin);
     turn.end();
   }
 
   // A null box stands for all of its buffer, packed.
-  void copyPart(const Box* from, const BufferState& target, const Box* to) const {
+  void copyPart(const StridedBox* from, const BufferState& target, const StridedBox* to) const {
     checkSameContext(*queue, target.queue->context.handle(), "the target buffer");
     target.checkHolds(element);
     admitCommand();
     target.admitCommand();
-    const Box source = from != nullptr ? *from : packedAs(*to),
-              goal = to != nullptr ? *to : target.packedAs(*from);
-    if (source.size != goal.size)
-      fail<ArgumentError>({"copyTo() needs two parts of the same size, got ", sidesOf(source, stride),
-                           " and ", sidesOf(goal, target.stride)});
-    if (source.volume() == 0) return;
-    const auto copy = [&](const BufferState& a, const Box& first, const BufferState& b, const Box& second) {
-      Turn turn(*queue, {a.reading(), b.writing(second.volume())});
-      queue->submit("copy a part of a buffer", [&](cl_command_queue handle, cl_event* event) {
-        return enqueueBetween(first, second, event, [&](const Box& x, const Box& y, cl_event* done) {
-          return clEnqueueCopyBufferRect(handle, a.region.root, b.region.root, x.origin.data(),
-                                         y.origin.data(), x.size.data(), x.rowBytes, x.sliceBytes, y.rowBytes,
-                                         y.sliceBytes, 0, nullptr, done);
-        });
-      });
-      turn.end();
-    };
-    if (region.root != target.region.root) return copy(*this, source, target, goal);
+    const StridedBox source = from != nullptr ? *from : packedAs(*to);
+    const StridedBox goal = to != nullptr ? *to : target.packedAs(*from);
+    if (sizeOfPart(source, 1) != sizeOfPart(goal, 1))
+      fail<ArgumentError>({"copyTo() needs two parts of the same size, got ",
+                           sidesOf(sizeOfPart(source, stride)), " and ",
+                           sidesOf(sizeOfPart(goal, target.stride))});
+    if (source.bytes() == 0) return;
+    if (region.root != target.region.root) return copyBox(*this, source, target, goal);
     // The parts may overlap, which OpenCL refuses.
-    const auto between = create(queue, source.volume(), element, 1);
-    copy(*this, source, *between, between->packedAs(source));
-    copy(*between, between->packedAs(source), target, goal);
+    const auto between = create(queue, source.bytes(), element, 1);
+    copyBox(*this, source, *between, packedLike(source));
+    copyBox(*between, packedLike(source), target, goal);
   }
 
-  std::shared_ptr<BufferState> clone() const { return resized(region.bytes / stride, nullptr); }
+  std::shared_ptr<BufferState> clone() const { return resized(region.span.size() / stride, nullptr); }
 
   // Every command on a buffer starts here.
   void admitCommand() const {
@@ -268,8 +264,8 @@ class BufferState {
   void checkFits(const Element& other, std::size_t bytes) const {
     checkHolds(other);
     admitCommand();
-    if (bytes == region.bytes) return;
-    fail<ArgumentError>({"the buffer has ", region.bytes / stride, " elements (", region.bytes,
+    if (bytes == region.span.size()) return;
+    fail<ArgumentError>({"the buffer has ", region.span.size() / stride, " elements (", region.span.size(),
                          " bytes) and the other array ", bytes,
                          " bytes; resize it, or use slice() for a part"});
   }
@@ -278,25 +274,48 @@ class BufferState {
     return direction == CopyDirection::ToHost ? reading() : writing(host.bytes);
   }
 
-  Box packedAs(const Box& part) const {
-    if (part.volume() != region.bytes)
-      fail<ArgumentError>({"the part has ", part.volume(), " bytes and the buffer ", region.bytes,
-                           "; resize it, or use slice()"});
-    return part.packed(region.offset);
+  // Its width is in units of so many bytes.
+  static std::array<std::size_t, 3> sizeOfPart(const StridedBox& part, std::size_t unit) {
+    return {static_cast<std::size_t>(part.run) / unit, part.axes[0].count, part.axes[1].count};
   }
 
-  Copy placeFor(const HostArray& host, const Box* part) const {
+  StridedBox packedAs(const StridedBox& part) const {
+    if (part.bytes() != region.span.size())
+      fail<ArgumentError>({"the part has ", part.bytes(), " bytes and the buffer ", region.span.size(),
+                           "; resize it, or use slice()"});
+    return packedLike(part, region.span.begin);
+  }
+
+  void copyBox(const BufferState& source, const StridedBox& from, const BufferState& target,
+               const StridedBox& to) const {
+    const bool inPieces = lacksPadding(from, source.region.root) || lacksPadding(to, target.region.root);
+    Turn turn(*queue, {source.reading(), target.writing(to.bytes())});
+    queue->submit("copy a part of a buffer", [&](cl_command_queue handle, cl_event* event) {
+      return enqueueBetween(from, to, inPieces, event,
+                            [&](const RectangleArguments& a, const RectangleArguments& b, cl_event* done) {
+                              return clEnqueueCopyBufferRect(handle, source.region.root, target.region.root,
+                                                             a.origin, b.origin, a.region, a.rowPitch,
+                                                             a.slicePitch, b.rowPitch, b.slicePitch, 0,
+                                                             nullptr, done);
+                            });
+    });
+    turn.end();
+  }
+
+  Copy placeFor(const HostArray& host, const StridedBox* part) const {
     if (part == nullptr) {
       checkFits(host.element, host.bytes);
     } else {
       checkHolds(host.element);
-      checkNotTransposed(host, part->size[0], *part);
+      checkNotTransposed(host, sizeOfPart(*part, 1));
       admitCommand();
-      if (host.bytes != part->volume())
-        fail<ArgumentError>({"the part has ", part->volume() / stride, " elements (", part->volume(),
+      if (host.bytes != part->bytes())
+        fail<ArgumentError>({"the part has ", part->bytes() / stride, " elements (", part->bytes(),
                              " bytes) and the other array ", host.bytes, " bytes; resize it"});
     }
-    return {region.root, region.offset, nullptr, 0, nullptr, nullptr, 0, part};
+    Copy place{region.root, region.span.begin};
+    place.box = part;
+    return place;
   }
 
   mutable std::mutex mutex_;  // guards `subBuffer_`

@@ -4,6 +4,7 @@
 // be filled with zeros.
 
 #include "../transfer/queue_state.hpp"
+#include "reservation.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -18,8 +19,13 @@ struct DeviceMemory {
     bool isOver() const { return queue->hasReached(last()); }
   };
 
-  DeviceMemory(const QueueState& queue, cl_mem memory, std::size_t size)
-      : handle(memory), bytes(size), first{queue.commands.timeline} {}
+  struct Reserved {
+    std::shared_ptr<Reservation> by;
+    bool isWritten;
+  };
+
+  DeviceMemory(const QueueState& queue, cl_mem memory, std::size_t size, const void* over = nullptr)
+      : handle(memory), bytes(size), host(over), first{queue.commands.timeline} {}
 
   bool isIdle() const {
     return first.isOver() && std::all_of(others.begin(), others.end(), std::mem_fn(&Use::isOver));
@@ -36,12 +42,13 @@ struct DeviceMemory {
 
   cl_mem const handle;
   const std::size_t bytes;
+  const void* const host;  // The application has made it over this memory of the host's, unless that is null.
   std::array<std::size_t, 3> imageSize{};  // These are zeros for a buffer.
   std::atomic<bool> isBlank{false};        // It is new, and may hold the data of an earlier one.
   std::atomic<bool> isShared{false};
-  std::atomic<std::thread::id> keeper{};  // A cut launch of this thread has it, also between its turns.
   Use first;
   std::vector<Use> others;
+  std::vector<Reserved> reservations;
 };
 
 inline cl_int enqueueZeros(const DeviceInfo& device, cl_command_queue queue, const DeviceMemory& memory) {
@@ -65,18 +72,22 @@ class SharedMemory {
     ofThisProcess<SharedMemory>().enter(memory->handle) = memory;
   }
 
-  // `handle` is no sub-buffer.
+  // `handle` is no sub-buffer. Buffers over the same memory of the host's are one.
   static std::shared_ptr<DeviceMemory> find(const QueueState& queue, cl_mem handle) {
     const auto bytes = info<std::size_t>(clGetMemObjectInfo, handle, CL_MEM_SIZE);
+    const bool isOverHost =
+        (info<cl_mem_flags>(clGetMemObjectInfo, handle, CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) != 0;
+    const void* host = isOverHost ? info<void*>(clGetMemObjectInfo, handle, CL_MEM_HOST_PTR) : nullptr;
     const auto locked = lock();
-    std::shared_ptr<DeviceMemory>& known = ofThisProcess<SharedMemory>().enter(handle);
+    std::shared_ptr<DeviceMemory>& known =
+        ofThisProcess<SharedMemory>().enter(host != nullptr ? host : handle);
     // The driver may have given the handle of released memory to new memory.
-    if (known && known->first.queue->context == queue.context.handle() &&
+    if (known && known->host == host && known->first.queue->context == queue.context.handle() &&
         (known->first.queue == queue.commands.timeline || !isForgettable(known)))
       return known;
     // The application may drop it at once, and the library would not hear of that.
     queue.commands.timeline->charge(bytes);
-    return known = std::make_shared<DeviceMemory>(queue, handle, bytes);
+    return known = std::make_shared<DeviceMemory>(queue, handle, bytes, host);
   }
 
   // Fills blank memory with zeros before the application gets its handle, which it may use on any queue.
@@ -99,7 +110,7 @@ class SharedMemory {
     return memory->isIdle();
   }
 
-  std::shared_ptr<DeviceMemory>& enter(cl_mem handle) {
+  std::shared_ptr<DeviceMemory>& enter(const void* handle) {
     if (byHandle_.size() >= pruneAt_) {
       for (auto entry = byHandle_.begin(); entry != byHandle_.end();)
         entry = isForgettable(entry->second) ? byHandle_.erase(entry) : std::next(entry);
@@ -109,7 +120,7 @@ class SharedMemory {
   }
 
   std::mutex uses_;  // This guards the members below, and all DeviceMemory that is shared.
-  std::map<cl_mem, std::shared_ptr<DeviceMemory>> byHandle_;
+  std::map<const void*, std::shared_ptr<DeviceMemory>> byHandle_;
   std::size_t pruneAt_ = 64;
 };
 

@@ -3,7 +3,7 @@
 // A transfer of its own between a host array and a buffer or an image.
 
 #include "../base/scalar.hpp"
-#include "../transfer/pending_call.hpp"
+#include "../transfer/earlier_calls.hpp"
 #include "turn.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -16,7 +16,7 @@ inline Copy prepareCopy(const QueueState& queue, CopyDirection direction, const 
   const bool toHost = direction == CopyDirection::ToHost;
   if (toHost && host.layout && overlapsItself(host.data, *host.layout))
     fail<ArgumentError>({"cannot read into a view whose elements overlap each other; correct its strides"});
-  PendingCall::settle({{host.data, host.bytes, host.layout.get()}, toHost});
+  awaitEarlierCalls({ArrayExtent::onHost(host.data, host.bytes, host.layout.get()), toHost});
   place.host = static_cast<char*>(host.data);
   place.bytes = host.bytes;
   place.layout = host.layout.get();
@@ -49,35 +49,38 @@ inline std::shared_ptr<PendingCall> transferLater(const std::shared_ptr<QueueSta
                                                   const Copy& place, const Claim& claim,
                                                   std::vector<std::shared_ptr<const void>> owners) {
   const Copy copy = prepareCopy(*queue, direction, host, place);
-  auto call = makeForThisProcess<PendingCall>(queue);
-  if (owners[0]) queue->commands.timeline->charge(copy.bytes);  // The array is a temporary.
+  auto call = makeForThisProcess<PendingCall>(*queue);
+  const bool isTemporary = owners[0] != nullptr;
+  if (isTemporary) queue->commands.timeline->charge(copy.bytes);
   call->owners = std::move(owners);
   call->owners.push_back(host.layout);
   if (copy.bytes != 0) {
-    call->hostUses.push_back({{host.data, host.bytes, copy.layout}, direction == CopyDirection::ToHost});
+    call->hostUses.add({ArrayExtent::onHost(host.data, host.bytes, copy.layout),
+                        direction == CopyDirection::ToHost, isTemporary});
     moveInTurn(*queue, call->transfers, direction, copy, claim);
   }
   call->transfers.seal();
   return call;
 }
 
-// A column-major matrix with the rows and columns of a rectangle would arrive scrambled.
-inline void checkNotTransposed(const HostArray& host, std::size_t rowBytes, const Box& box) {
-  if (host.lines == 0 || host.lines == box.size[1] || host.bytes != rowBytes * box.size[1] ||
-      host.lines * host.element.size != rowBytes || box.size[2] != 1)
-    return;
-  fail<ArgumentError>({"the array is stored as ", host.lines, " lines of ", box.size[1],
-                       ", and the rectangle has ", box.size[1], " rows of ", host.lines,
+// A column-major matrix with the rows and columns of a rectangle would arrive scrambled. The rectangle's
+// width is in bytes.
+inline void checkNotTransposed(const HostArray& host, const std::array<std::size_t, 3>& size) {
+  const auto [rowBytes, rows, slices] = size;
+  if (host.lines == 0 || host.lines == rows || slices != 1) return;
+  if (host.bytes != rowBytes * rows || host.lines * host.element.size != rowBytes) return;
+  fail<ArgumentError>({"the array is stored as ", host.lines, " lines of ", rows, ", and the rectangle has ",
+                       rows, " rows of ", host.lines,
                        "; use a row-major array, or swap the width and the height"});
 }
 
-// Such as "640x480". A buffer's box gives the size of its elements.
-inline std::string sidesOf(const Box& box, std::size_t elementBytes = 1) {
-  return cat({box.size[0] / elementBytes, "x", box.size[1], box.size[2] != 1 ? cat({"x", box.size[2]}) : ""});
+// Such as "640x480".
+inline std::string sidesOf(const std::array<std::size_t, 3>& size) {
+  return cat({size[0], "x", size[1], size[2] != 1 ? cat({"x", size[2]}) : ""});
 }
 
 // Throws unless the part lies within `whole`.
-inline void checkPart(const Box& part, const std::array<std::size_t, 3>& whole, std::string_view of) {
+inline void checkPart(const Rectangle& part, const std::array<std::size_t, 3>& whole, std::string_view of) {
   for (std::size_t d = 0; d < 3; ++d) {
     if (part.origin[d] <= whole[d] && part.size[d] <= whole[d] - part.origin[d]) continue;
     fail<ArgumentError>({"a part of ", part.size[d], " from ", std::string_view(&"xyz"[d], 1), " = ",

@@ -12,25 +12,25 @@ class Mapping {
   // OpenCL leaves overlapping mappings undefined, so memory that is mapped already is shared.
   static std::shared_ptr<void> of(const std::shared_ptr<const BufferState>& buffer) {
     const Region& wanted = buffer->region;
-    if (wanted.bytes == 0) return nullptr;
+    if (wanted.span.empty()) return nullptr;
     buffer->queue->device.checkNotForked();
     DeviceAllocation& allocation = *buffer->allocation;
     std::shared_ptr<Mapping> mapping;  // It must outlive the lock, which its destructor takes.
     std::unique_lock lock(allocation.mapping);
     for (const auto& [region, known] : allocation.mappings) {
-      if (!overlap(region, wanted)) continue;
+      if (!region.span.meets(wanted.span)) continue;
       mapping = known.lock();
       if (!mapping) {  // Another thread is unmapping it.
         lock.unlock();
         std::this_thread::yield();
         return of(buffer);
       }
-      if (wanted.offset < region.offset || wanted.offset + wanted.bytes > region.offset + region.bytes) {
+      if (!region.span.holds(wanted.span)) {
         fail<ArgumentError>({"a part of this memory is mapped already; map the larger part first, or let the "
                              "other view go out of scope"},
                             CL_INVALID_OPERATION);
       }
-      return {mapping, static_cast<char*>(mapping->data_) + (wanted.offset - region.offset)};
+      return {mapping, static_cast<char*>(mapping->data_) + (wanted.span.begin - region.span.begin)};
     }
     mapping = std::make_shared<Mapping>(buffer);
     mapping->map();
@@ -45,11 +45,12 @@ class Mapping {
   Mapping& operator=(const Mapping&) = delete;
   ~Mapping() {
     if (data_ == nullptr || buffer_->queue->device.isLostToFork()) return;
-    PendingCall::settleQuietly(data_, buffer_->region.bytes);
+    awaitUsersQuietly(data_, buffer_->region.span.size());
     tryTwice([&] { return unmap(); });
     DeviceAllocation& allocation = *buffer_->allocation;
     const std::lock_guard lock(allocation.mapping);
-    allocation.mappings.remove_if([&](const auto& entry) { return entry.first == buffer_->region; });
+    allocation.mappings.remove_if(
+        [&](const auto& entry) { return entry.first.span == buffer_->region.span; });
     --allocation.maps;
   }
 
@@ -61,14 +62,14 @@ class Mapping {
     Turn turn(queue, {buffer_->updating()});
     const auto enqueue = [&](cl_command_queue handle, cl_event* event) {
       cl_int status = CL_SUCCESS;
-      data_ = clEnqueueMapBuffer(handle, region.root, CL_FALSE, HostMemory::kReadWrite, region.offset,
-                                 region.bytes, 0, nullptr, event, &status);
+      data_ = clEnqueueMapBuffer(handle, region.root, CL_FALSE, HostMemory::kReadWrite, region.span.begin,
+                                 region.span.size(), 0, nullptr, event, &status);
       if (data_ != nullptr) ++buffer_->allocation->maps;
       return status;
     };
     queue.submit("map a buffer", enqueue, {&mapped});
     const std::uint64_t position = turn.end();
-    queue.commands.checkWait(statusOfWait(mapped), position);
+    queue.commands.checkWait(queue.context.wait(mapped), position);
   }
 
   // Returns CL_SUCCESS once the command is in the queue.

@@ -48,16 +48,13 @@ class Turn {
     const auto isOwn = [&](const Claim& claim) {
       return claim.memory->first.queue.get() == &timeline_ && !claim.memory->isShared;
     };
-    const auto isKept = [](const Claim& claim) {
-      const std::thread::id keeper = claim.memory->keeper;
-      return keeper != std::thread::id() && keeper != std::this_thread::get_id();
-    };
     for (;; order.lock()) {
       if (!std::all_of(claims_, claims_ + count_, isOwn)) followOtherQueues(order);
-      if (std::none_of(claims_, claims_ + count_, isKept)) break;
+      const std::shared_ptr<Reservation> other = findReservation();
+      if (!other) break;
       order.unlock();
       if (shared_) shared_.unlock();
-      std::this_thread::sleep_for(std::chrono::microseconds(200));
+      other->await();
     }
     order_ = std::move(order);
     for (Claim* claim = claims_; claim != claims_ + count_; ++claim) {
@@ -69,6 +66,12 @@ class Turn {
       });
       memory.isBlank = false;
     }
+  }
+
+  // After begin(). It keeps other threads off the memory after this turn too.
+  void reserve(const std::shared_ptr<Reservation>& reservation) {
+    for (const Claim* claim = claims_; claim != claims_ + count_; ++claim)
+      claim->memory->reservations.push_back({reservation, claim->touch != Touch::Reads});
   }
 
   // Says that all of its commands are in the queue. Returns the position of the last one, or 0.
@@ -86,6 +89,21 @@ class Turn {
  private:
   using Use = DeviceMemory::Use;
   static constexpr std::size_t kOnStack = 64;
+
+  // Gives one of another thread's that conflicts with this turn, if there is any.
+  std::shared_ptr<Reservation> findReservation() const {
+    for (const Claim* claim = claims_; claim != claims_ + count_; ++claim) {
+      std::vector<DeviceMemory::Reserved>& all = claim->memory->reservations;
+      if (all.empty()) continue;
+      const auto isOver = [](const DeviceMemory::Reserved& reserved) { return reserved.by->isOver(); };
+      all.erase(std::remove_if(all.begin(), all.end(), isOver), all.end());
+      for (const DeviceMemory::Reserved& reserved : all) {
+        const bool conflicts = reserved.isWritten || claim->touch != Touch::Reads;
+        if (conflicts && reserved.by->keepsOutThisThread()) return reserved.by;
+      }
+    }
+    return nullptr;
+  }
 
   // No two queues are locked at once, so threads cannot block each other.
   void followOtherQueues(std::unique_lock<std::recursive_mutex>& order) {

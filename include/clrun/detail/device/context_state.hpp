@@ -9,6 +9,7 @@
 #include "../diagnostics/debug_notes.hpp"
 #include "../diagnostics/recorder.hpp"
 #include "selection.hpp"
+#include "waiting.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -42,12 +43,8 @@ struct ContextState {
   // Null if the device has no clock.
   cl::CommandQueue createTimedQueue() const { return createQueue(CL_QUEUE_PROFILING_ENABLE); }
 
-  cl_int finish(cl_command_queue queue) const {
-    if (!device.quirks.finishSkipsFlushedWork) return clFinish(queue);
-    cl::Event end;
-    const cl_int status = clEnqueueMarkerWithWaitList(queue, 0, nullptr, &end());
-    return status != CL_SUCCESS ? status : clWaitForEvents(1, &end());
-  }
+  cl_int wait(const cl::Event& event) const { return statusOfWait(device, event); }
+  cl_int finish(cl_command_queue queue) const { return statusOfFinish(device, queue); }
 
   // The flags of a buffer or an image that lives on the device.
   cl_mem_flags deviceMemoryFlags() const {
@@ -67,12 +64,23 @@ struct ContextState {
                       1920 * device.computeUnits};
 
   std::shared_ptr<const ProgressHandler> progressHandler() {
-    const std::lock_guard lock(progressMutex);
+    if (!hasProgressHandler.load(std::memory_order_relaxed)) return nullptr;
+    const std::lock_guard lock(handlersMutex);
     return onProgress;
   }
-  std::mutex progressMutex;  // guards `onProgress`
+
+  // The old handler is destroyed under no lock.
+  void setProgressHandler(std::shared_ptr<const ProgressHandler> handler) {
+    const std::lock_guard lock(handlersMutex);
+    onProgress.swap(handler);
+    hasProgressHandler = onProgress != nullptr;
+  }
+
+  std::mutex handlersMutex;  // guards `onProgress` and `handlersKeeper`
   std::shared_ptr<const ProgressHandler> onProgress;
   std::atomic<bool> hasProgressHandler{false};
+  std::weak_ptr<const void> handlersKeeper;  // See forCallers().
+  bool isDefault = false;                    // It lives as long as the process.
 
   // Those that clrun::sampler() has made, one for each combination of settings.
   std::mutex samplersMutex;  // guards `samplers`

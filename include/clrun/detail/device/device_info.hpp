@@ -26,7 +26,7 @@ struct DeviceInfo {
   Version version, openClC;
   std::string openClCVersions, features;  // lists, as `extensions` is
   std::size_t computeUnits = 0, globalMem = 0, localMem = 0, constantMem = 0, maxAlloc = 0;
-  std::size_t baseAlignment = 1, maxBlock = 1, maxItems = kMaxSize;
+  std::size_t baseAlignment = 1, maxBlock = 1, maxItems = kMaxSize, maxParameterBytes = 0;
   std::array<std::size_t, 3> maxBlockShape{1, 1, 1};
   cl_bitfield svm = 0;
   cl_uint lockstep = 0;      // So many neighbouring items run in step, where the vendor says so.
@@ -84,6 +84,7 @@ inline void readLimits(DeviceInfo& device) {
   device.unified = number(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
   device.images = number(CL_DEVICE_IMAGE_SUPPORT) != 0;
   device.maxBlock = info<std::size_t>(clGetDeviceInfo, device.id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  device.maxParameterBytes = info<std::size_t>(clGetDeviceInfo, device.id, CL_DEVICE_MAX_PARAMETER_SIZE);
   const std::string shape = infoBytes(clGetDeviceInfo, device.id, CL_DEVICE_MAX_WORK_ITEM_SIZES);
   std::memcpy(device.maxBlockShape.data(), shape.data(), std::min(shape.size(), sizeof device.maxBlockShape));
 }
@@ -99,7 +100,7 @@ inline void readVendorAttributes(DeviceInfo& device) {
 #if defined(_WIN32) || defined(__APPLE__)
   const bool isUsuallyWatched = device.type == DeviceType::Gpu;
 #else
-  const bool isUsuallyWatched = false;
+  const bool isUsuallyWatched = device.quirks.resetsLongLaunches;
 #endif
   device.hasWatchdog = number("cl_nv_device_attribute_query", kTimeoutNv, isUsuallyWatched ? 1 : 0) != 0;
 }

@@ -18,6 +18,9 @@ struct Tracking {
   std::size_t bytes = 0;
   bool timed = false;       // the event should carry times even while profiling is off
   bool keepsQueue = false;  // it is not worth leaving the profiling queue for
+  double nanos = 0;         // A kernel takes at most so long.
+
+  double longestNanos() const { return nanos != 0 ? nanos : 1e4 + static_cast<double>(bytes) / 8; }
 };
 
 // An in-order queue. Profiling slows transfers even when nobody reads the times, so it is made of two:
@@ -102,7 +105,7 @@ class OrderedQueue {
     noteUser();
     if (!tracking.keepsQueue) use(plain_);
     const cl_int status = enqueue(current_, tracking.event != nullptr ? &made : nullptr);
-    timeline->advance();
+    timeline->advance(tracking.longestNanos());
     if (status == CL_SUCCESS && tracking.event != nullptr) *tracking.event = cl::Event(made);
     return status;
   }
@@ -126,17 +129,18 @@ class OrderedQueue {
     timeline->throttle();
   }
 
-  // Waits for the work so far, unless it is held or takes longer than this.
-  void drain(std::uint64_t nanos) {
-    const std::uint64_t deadline = hostNanos() + nanos;
-    std::unique_lock lock(order_, std::defer_lock);
-    while (!lock.try_lock()) {
-      if (!Timeline::pause(deadline)) return;
+  // Waits for the work so far, but only for `nanos`, or for `heldNanos` if the application holds the queue.
+  // Returns null if the work has ended, and else an event that ends with it.
+  cl::Event drain(std::uint64_t nanos, std::uint64_t heldNanos) {
+    const std::uint64_t position = timeline->position();
+    if (timeline->hasReached(position) && !isExposed_) return {};
+    const Pauses pauses;
+    cl::Event end = marker(!context_.device.quirks.flushWaits || !timeline->isHeld());
+    for (; !hasEnded(end); pauses.pause()) {
+      if (pauses.waitedNanos() >= (timeline->isHeld() ? std::min(nanos, heldNanos) : nanos)) return end;
     }
-    const cl::Event end = marker();
-    while (!hasEnded(end) && !timeline->isHeld() && Timeline::pause(deadline)) {
-    }
-    if (hasEnded(end)) timeline->noteReached(timeline->position());
+    timeline->noteReached(position);
+    return {};
   }
 
   // Leaves a gap in the queue for work done elsewhere: it opens when the returned event ends, and what is
@@ -154,7 +158,7 @@ class OrderedQueue {
     timeline->flush();
   }
 
-  cl_int tryFinish() { return context_.finish(current_); }
+  cl_int tryFinish() { return statusOfFinish(context_.device, current_, !isExposed_ && timeline->isBrief()); }
 
   // Throws for a wait that failed. That may be the fault of any kernel before it.
   void checkWait(cl_int status) {
@@ -215,7 +219,7 @@ class OrderedQueue {
     cl::Event event;
     const std::uint64_t enqueued = watched ? hostNanos() : 0;
     const cl_int status = enqueue(current_, &event());
-    timeline->advance();
+    timeline->advance(tracking.longestNanos());
     if (isExposed_) use(plain_);
     if (status != CL_SUCCESS) return status;
     if (watched) recorder.watch(*tracking.tally, number_, event, enqueued, tracking.bytes);
@@ -230,7 +234,8 @@ class OrderedQueue {
   std::recursive_mutex& order_ = timeline->order;  // This also guards changes to all below.
   cl::CommandQueue plain_, timed_;
   std::atomic<cl_command_queue>& current_ = timeline->current;  // It comes after all that the other has.
-  bool isExposed_ = adopted_, isShared_ = false, lacksClock_ = false;
+  std::atomic<bool> isExposed_{adopted_};
+  bool isShared_ = false, lacksClock_ = false;
   std::thread::id user_;
 };
 

@@ -110,6 +110,16 @@ struct Quirks {
   bool slowWaitsAcrossQueues = false;
   // AMD: no dimension of a range may be longer.
   std::size_t longestSide = ~std::size_t{0};
+  // Intel's GPUs: they cut an offset to 32 bits, and any piece of a launch may start at one.
+  std::size_t highestId = ~std::size_t{0};
+  // PoCL: it counts the groups of a launch in 32 bits.
+  std::size_t mostGroups = ~std::size_t{0};
+  // Intel's GPUs: Linux resets them during a long launch, whether or not they drive a display.
+  bool resetsLongLaunches = false;
+  // NVIDIA: a thread that waits in the driver keeps a core busy.
+  bool spinsWhileWaiting = false;
+  // PoCL, Oclgrind and AMD: they add the flags in this variable of the environment to every build.
+  const char* flagsVariable = nullptr;
   // clvk: a kernel's local memory is reported as that of its whole program.
   bool sumsLocalMemory = false;
   // clvk: a pointer cannot be null.
@@ -119,6 +129,14 @@ struct Quirks {
   // Apple: clEnqueueFillBuffer has been reported to write wrong values.
   bool unreliableFill = false;
 };
+
+// Drivers build the same text differently under these variables of the environment.
+constexpr const char* kBuildVariables =
+    "POCL_EXTRA_BUILD_FLAGS OCLGRIND_BUILD_OPTIONS AMD_OCL_BUILD_OPTIONS AMD_OCL_BUILD_OPTIONS_APPEND "
+    "AMD_OCL_LINK_OPTIONS AMD_OCL_LINK_OPTIONS_APPEND CLOVER_EXTRA_BUILD_OPTIONS "
+    "CLOVER_EXTRA_COMPILE_OPTIONS "
+    "CLVK_CLSPV_OPTIONS RUSTICL_FEATURES InjectApiBuildOptions InjectInternalBuildOptions "
+    "CL_CONFIG_USE_FAST_RELAXED_MATH CL_CONFIG_CPU_TARGET_ARCH";
 
 inline const char* adviceWithoutDevices(std::string_view platformName) {
   return contains(platformName, "rusticl")
@@ -151,8 +169,14 @@ inline Quirks quirksOf(std::string_view platformName, std::string_view deviceNam
   if (pocl) quirks.inPlaceAlignment = 1;
   quirks.slowReadInPlace = contains(platformName, "Intel");
   quirks.callsBinariesBuilt = quirks.misfoldsLocalAddresses = contains(platformName, "Intel") && isCpu;
-  if (contains(platformName, "Intel") && !isCpu) quirks.inPlaceAlignment = quirks.inPlaceGrain = 64;
-  quirks.reachesHostMemory = quirks.slowEvents = isOneOf("cl_nv_create_buffer", extensions);
+  if (contains(platformName, "Intel") && !isCpu) {
+    quirks.inPlaceAlignment = quirks.inPlaceGrain = 64;
+    quirks.highestId = 0xFFFFFFFF;
+    quirks.resetsLongLaunches = true;
+  }
+  if (pocl) quirks.mostGroups = 0xFFFFFFFF;
+  quirks.reachesHostMemory = quirks.slowEvents = quirks.spinsWhileWaiting =
+      isOneOf("cl_nv_create_buffer", extensions);
   const bool amd = contains(platformName, "AMD Accelerated"), clvk = contains(platformName, "clvk");
   quirks.flushWaits = quirks.reportsRaces = quirks.stopsAtExit = quirks.listsBrokenKernels =
       contains(platformName, "Oclgrind");
@@ -163,6 +187,9 @@ inline Quirks quirksOf(std::string_view platformName, std::string_view deviceNam
   quirks.forgivesEarlyReturns = (nvidia || amd) && !isCpu;
   quirks.runsInLockstep = amd && !isCpu;
   if (amd) quirks.longestSide = 0xFFFFFFFF;
+  if (amd) quirks.flagsVariable = "AMD_OCL_BUILD_OPTIONS_APPEND";
+  if (pocl) quirks.flagsVariable = "POCL_EXTRA_BUILD_FLAGS";
+  if (contains(platformName, "Oclgrind")) quirks.flagsVariable = "OCLGRIND_BUILD_OPTIONS";
   quirks.copiesHostPointers = clvk || contains(platformName, "ARM Platform");
   quirks.sumsLocalMemory = quirks.refusesNullBuffers = clvk;
   quirks.unreliableFill = startsWith(platformName, "Apple");

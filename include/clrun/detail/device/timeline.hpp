@@ -12,6 +12,13 @@
 
 namespace clrun::CLRUN_DETAIL {
 
+// This is the bound on a time of which nothing is known.
+constexpr double kAnyNanos = 1e18;
+
+// A queue that the application holds may wait for the very thread that waits for it. After this long, it is
+// taken to do so.
+constexpr std::uint64_t kStallNanos = 2'000'000'000;
+
 // Device memory remembers the timelines that used it, so one may outlive its queue. All its work is done
 // then.
 class Timeline {
@@ -25,6 +32,7 @@ class Timeline {
 
   explicit Timeline(const ContextState& owner)
       : context(owner.handle()),
+        spins_(owner.device.quirks.spinsWhileWaiting),
         flushWaits_(owner.device.quirks.flushWaits),
         deviceBytes_(owner.device.globalMem) {}
 
@@ -36,8 +44,12 @@ class Timeline {
   std::uint64_t position() const { return position_.load(std::memory_order_relaxed); }
   bool hasReached(std::uint64_t position) const { return position <= reached_; }
 
-  // The caller holds `order` for this and the next.
-  void advance() {
+  // Whether the commands that have not been waited for are sure to take only a few milliseconds.
+  bool isBrief() const { return load_.load(std::memory_order_relaxed) < 4e6; }
+
+  // The caller holds `order` for this and the next. The command takes at most so long.
+  void advance(double nanos) {
+    load_.store(load_.load(std::memory_order_relaxed) + nanos, std::memory_order_relaxed);
     position_.store(position() + 1, std::memory_order_relaxed);
     if (position() % kCommandsPerMark == 0) isMarkDue_ = true;
   }
@@ -59,7 +71,9 @@ class Timeline {
     reached_ = std::max(reached_.load(), position);
     for (; !marks_.empty() && hasReached(marks_.front().position); dropFirstMark())
       freedBytes_ = std::max(freedBytes_, marks_.front().bytes);
-    if (position == this->position()) freedBytes_ = bytes_;
+    if (position != this->position()) return;
+    freedBytes_ = bytes_;
+    load_ = 0;
   }
 
   // The queue has been finished, and is about to be released.
@@ -122,7 +136,7 @@ class Timeline {
     if (!other.holds.empty() || other.mayBeHeld) mark();
     cl_event awaited = other.event();
     checkStatus(clEnqueueBarrierWithWaitList(current, 1, &awaited, nullptr), "order two queues");
-    advance();
+    advance(kAnyNanos);
     isHeld();
     holds_.insert(other.holds.begin(), other.holds.end());
     mayBeHeld = mayBeHeld || other.mayBeHeld;
@@ -164,12 +178,6 @@ class Timeline {
     if (isMarkDue_.load(std::memory_order_relaxed)) markAndWait();
   }
 
-  // Sleeps a little, and says whether there is time left.
-  static bool pause(std::uint64_t deadline) {
-    std::this_thread::sleep_for(std::chrono::microseconds(200));
-    return hostNanos() < deadline;
-  }
-
  private:
   static constexpr std::uint64_t kCommandsPerMark = 256, kMostCommands = 8 * kCommandsPerMark;
 
@@ -203,7 +211,6 @@ class Timeline {
   // The caller may be the one who is to release the queue, so a hold that the library knows of lifts the
   // bound. One that it cannot know of does so after a while.
   void markAndWait() {
-    constexpr std::uint64_t kPatience = 2'000'000'000;
     std::unique_lock lock(order);
     isMarkDue_ = false;
     dropEndedMarks();
@@ -220,19 +227,23 @@ class Timeline {
     cl::Event awaited = late->event;
     const bool waitsForEver = !mayBeHeld;
     lock.unlock();
-    if (waitsForEver) return static_cast<void>(clWaitForEvents(1, &awaited()));
-    for (const std::uint64_t deadline = hostNanos() + kPatience; !hasEnded(awaited);) {
-      if (pause(deadline)) continue;
+    if (waitsForEver) {
+      if (spins_) napUntilEnded(awaited);
+      return void(statusOfWait(awaited));
+    }
+    for (const Pauses pauses; !hasEnded(awaited); pauses.pause()) {
+      if (pauses.waitedNanos() < kStallNanos) continue;
       lock.lock();
       isStalled_ = true;
       return;
     }
   }
 
-  const bool flushWaits_;
+  const bool spins_, flushWaits_;
   const std::uint64_t deviceBytes_;
   std::atomic<std::uint64_t> position_{0}, reached_{0};
   std::uint64_t bytes_ = 0, freedBytes_ = 0;  // These are running totals.
+  std::atomic<double> load_{0};
   std::atomic<bool> isMarkDue_{false};
   bool isStalled_ = false;
   std::list<Mark> marks_;           // They are in the order of their positions.

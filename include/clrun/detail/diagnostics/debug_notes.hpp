@@ -18,7 +18,7 @@ class DebugNotes {
 
   void setHandler(Handler handler) {
     const std::lock_guard lock(mutex_);
-    handler_ = std::move(handler);
+    handler_.swap(handler);  // The old one is destroyed under no lock.
     given_.clear();
   }
 

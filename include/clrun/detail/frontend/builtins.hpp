@@ -97,9 +97,7 @@ inline bool mayMeanBuiltin(const Node& call, const Entity& helper) {
   const Entity* parameter = helper.parameters;
   for (; argument != nullptr && parameter != nullptr;
        argument = argument->next, parameter = parameter->next) {
-    const Type &given = *argument->type, &wanted = *parameter->type;
-    const bool matters = given.isAddress() || given.isVector() || isOneOf(name, kIntegerFunctions);
-    if (matters && !areSame(given, wanted)) return true;
+    if (!areIdentical(*argument->type, *parameter->type)) return true;
   }
   return argument != nullptr || parameter != nullptr;
 }

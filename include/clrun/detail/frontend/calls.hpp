@@ -18,7 +18,7 @@ inline Node* helperCall(ExpressionBuilder& build, Node* call, Entity* overloads)
     for (; argument != nullptr && parameter != nullptr;
          argument = argument->next, parameter = parameter->next) {
       const Type &given = *argument->type, &wanted = *parameter->type;
-      isExact = isExact && areSame(given, wanted) && !given.isOpaque();
+      isExact = isExact && areIdentical(given, wanted);
       isPossible = isPossible && (!given.isVector() || areSame(given, wanted));
     }
     if (argument != nullptr || parameter != nullptr || !isPossible) continue;
@@ -45,7 +45,8 @@ inline const Type* overloadType(ExpressionBuilder& build, const Node* arguments,
   for (const Node* argument = arguments; argument != nullptr; argument = argument->next) {
     const Type* type = argument->type;
     if (type->isVector()) return build.number(type->base, type->count);
-    areAlike = areAlike && areSame(*type, *arguments->type);
+    if (type->isEnum) return build.opaque;  // Compilers differ on the integer that it becomes.
+    areAlike = areAlike && areSame(*type, *arguments->type) && !type->isSignedChar;
     if (type->isAddress() || (isOf24Bits && type->isNumber() && type->base > Scalar::UInt)) continue;
     type = build.common(*type, *type);
     if (type->isOpaque()) return type;
@@ -87,7 +88,7 @@ inline const Type* builtinResult(ExpressionBuilder& build, const Node& call) {
     return build.number(Scalar::Int);
   if (kind == Builtin::Barrier || kind == Builtin::SubGroup)
     return (contains(name, "_reduce_") || contains(name, "_scan_") || contains(name, "broadcast")) &&
-                   first.isNumber() && first.base >= Scalar::Int
+                   first.isNumber() && !first.isEnum && first.base >= Scalar::Int
                ? &first
                : build.opaque;
   if (kind == Builtin::Unknown || kind > Builtin::WritesLast || startsWith(name, "get_")) return build.opaque;
@@ -97,8 +98,8 @@ inline const Type* builtinResult(ExpressionBuilder& build, const Node& call) {
 
   const Type* type = overloadType(build, call.lhs, name == "mul24" || name == "mad24");
   if (name == "select") {
-    const bool areAlike =
-        call.lhs->next != nullptr && first.isNumber() && areSame(first, *call.lhs->next->type);
+    const bool areAlike = call.lhs->next != nullptr && first.isNumber() && !first.isSignedChar &&
+                          areIdentical(first, *call.lhs->next->type);
     return areAlike && (first.isVector() || !last->type->isVector()) ? build.number(first.base, first.count)
            : first.isVector()                                        ? &first
                                                                      : build.opaque;
@@ -143,7 +144,9 @@ inline Node* builtinCall(ExpressionBuilder& build, Node* call) {
     return build.make(Node::Kind::Cast, *call, isHint ? build.number(Scalar::Long) : type, operands[0]);
   if (name == "select") return build.select(*call, type, operands[2], operands[1], operands[0]);
   if (name == "abs")
-    return build.cast(build.operation(*call, Op::Abs, &first, operands[0], build.integer(*call, 0)), type);
+    return build.cast(build.operation(*call, Op::Abs, first.isSignedChar ? build.number(Scalar::Int) : &first,
+                                      operands[0], build.integer(*call, 0)),
+                      type);
   for (std::size_t i = 0; i < 2 && name.back() == '4'; ++i)
     operands[i] = apply(Op::Within, operands[i], build.integer(*call, 24));
   Node* result = apply(name.back() == '4' ? Op::Multiply

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "../base/fail.hpp"
+#include "../base/list.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -25,10 +26,17 @@ inline std::size_t countLines(std::string_view text) {
   return static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
 }
 
+// It is 1 if the text is the opening bracket, -1 if it is the closing one, and else 0.
+inline int bracketStep(std::string_view text, char opening, char closing) {
+  if (text.size() != 1) return 0;
+  return (text[0] == opening ? 1 : 0) - (text[0] == closing ? 1 : 0);
+}
+
 // A line as the preprocessor sees it: continued lines and multi-line comments make one.
 struct LogicalLine {
   std::string_view raw;
-  std::string code;  // without continuations; of comments, only the ends of lines are left
+  std::string code;          // without continuations; of comments, only the ends of lines are left
+  List<std::size_t> places;  // Each character of `code` lies here in `raw`.
   bool openComment = false;
 };
 
@@ -42,15 +50,18 @@ class LineReader {
     if (at_ >= text_.size()) return false;
     const std::size_t start = at_;
     line.code.clear();
+    line.places.clear();
     line.openComment = false;
     char quote = 0;
-    for (char c = get(); c != '\n'; c = get()) {
+    const auto notePlaces = [&] { line.places.growTo(line.code.size(), at_ - 1 - start); };
+    for (char c = get(); c != '\n'; notePlaces(), c = get()) {
       if (quote == 0 && c == '/' && peek() == '/') {
         while (peek() != '\n') get();
       } else if (quote == 0 && c == '/' && peek() == '*') {
         line.openComment = line.openComment || !skipBlockComment(line.code);
       } else if (quote != 0 || c != '"' || !skipRawString(line.code)) {
         line.code += c;
+        notePlaces();
         if (quote != 0 && c == '\\' && peek() != '\n') {
           line.code += get();
         } else if (c == quote) {

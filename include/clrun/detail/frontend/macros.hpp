@@ -8,19 +8,6 @@
 
 namespace clrun::CLRUN_DETAIL {
 
-// Whether a driver may well define this name. A wrong "no" costs only a failed build.
-inline bool mayBeDrivers(std::string_view name) {
-  if (isOneOf(name, " __cplusplus __CUDACC__ __CUDA_ARCH__ __HIPCC__ _MSC_VER _WIN32 ")) return false;
-  const std::string_view stem = name.substr(0, name.find_last_not_of('_') + 1);
-  const std::string_view prefix = name.substr(0, name.find('_')), suffix = stem.substr(stem.rfind('_') + 1);
-  if (isOneOf(suffix, " H HPP CL CLH INCLUDED ")) return false;
-  return prefix.empty() ||
-         isOneOf(prefix,
-                 " cl CL CLK M FLT DBL HALF FP POCL LLVM CLANG NULL NAN INFINITY MAXFLOAT HUGE true false "
-                 "inline ") ||
-         isOneOf(prefix, " CHAR SCHAR UCHAR SHRT USHRT INT UINT LONG ULONG ");
-}
-
 struct Macro {
   const Token* tokens = nullptr;  // The parameters come first, and then the body.
   std::size_t parameters = 0, size = 0;
@@ -54,33 +41,38 @@ class MacroExpander {
   // In a Condition, the operands of `defined` and `__has_include` stay as they are.
   enum Purpose { Code, Condition, Directive };
 
-  // Adds to `out`.
-  void expand(const Tokens& input, Tokens& out, Purpose purpose) {
+  // How far an expansion has come, at a point where no macro's call is open.
+  struct Progress {
+    std::size_t read, given;
+    std::size_t counts;  // It has used __COUNTER__ so many times since the last such point.
+  };
+
+  // Adds to `out`, and notes each such point in `progress`.
+  void expand(const Tokens& input, Tokens& out, Purpose purpose, List<Progress>* progress = nullptr) {
     ++run_;
     open_ = 0;
     purpose_ = purpose;
-    rescan(input, out);
+    rescan(input, out, progress);
   }
 
  private:
   static constexpr std::uint8_t kFinal = 1;  // met inside its own expansion, so never expanded
   static constexpr std::uint8_t kEnd = 2;    // no token: its macro's expansion ends here
-  static constexpr std::uint8_t kInBody =
-      3;  // from a macro's body, so its __LINE__ is where the outermost call ends
 
   // `pending` holds what is still to be read, last token first.
-  bool pop(Tokens& pending, Token& token) {
-    while (!pending.empty()) {
-      token = pending.back();
-      pending.pop();
-      if (token.state != kEnd) {
-        if (token.symbol->expandingIn == run_) token.state = kFinal;
-        return true;
-      }
-      token.symbol->expandingIn = 0;
+  void closeEndedCalls(Tokens& pending) {
+    while (!pending.empty() && pending.back().state == kEnd) {
+      pending.pop().symbol->expandingIn = 0;
       --open_;
     }
-    return false;
+  }
+
+  bool pop(Tokens& pending, Token& token) {
+    closeEndedCalls(pending);
+    if (pending.empty()) return false;
+    token = pending.pop();
+    if (token.symbol->expandingIn == run_) token.state = kFinal;
+    return true;
   }
 
   static bool opensNext(const Tokens& pending) {
@@ -98,35 +90,46 @@ class MacroExpander {
       vocabulary_.giveUp(at, {"macros expand to more than the limit of ", kMaxExpansion, " tokens"});
   }
 
-  void rescan(const Tokens& input, Tokens& out) {
+  void rescan(const Tokens& input, Tokens& out, List<Progress>* progress = nullptr) {
     Tokens pending;
     pushReversed(input, pending);
+    std::size_t counted = counter_;
     for (Token token; pop(pending, token);) {
       const Macro* macro = token.symbol->macro;
-      if (macro == nullptr || token.state == kFinal || (macro->takesArguments && !opensNext(pending))) {
-        if (token.is("__LINE__"))
-          token.symbol = vocabulary_.symbol(cat({token.state == kInBody ? lastLine_ : token.line}));
-        if (token.state == kInBody) token.state = 0;
-        if (token.is("__COUNTER__")) {
-          token.symbol = vocabulary_.symbol(cat({counter_++}));
-          // A copy repeats the conditions without the code that counted before them.
-          vocabulary_.tokensSayAll = vocabulary_.tokensSayAll && purpose_ == Code;
-        }
-        if (token.is("__VA_OPT__")) vocabulary_.giveUp(token, {"__VA_OPT__ is not followed"});
-        out.push(token);
+      const bool isCall =
+          macro != nullptr && token.state != kFinal && (!macro->takesArguments || opensNext(pending));
+      if (isCall) {
+        call(*macro, token, pending);
+      } else {
+        out.push(withBuiltinMacro(token));
         if (purpose_ == Condition) keepOperand(token, pending, out);
-        continue;
       }
-      if (open_ == 0 && depth_ == 0) lastLine_ = token.line;
-      const Tokens result =
-          substitute(*macro, token,
-                     macro->takesArguments ? takeArguments(*macro, token, pending) : std::vector<Tokens>());
-      token.symbol->expandingIn = run_;
-      ++open_;
-      token.state = kEnd;
-      pending.push(token);
-      pushReversed(result, pending);
+      closeEndedCalls(pending);
+      if (progress == nullptr || open_ != 0) continue;
+      progress->push({input.size() - pending.size(), out.size(), counter_ - counted});
+      counted = counter_;
     }
+  }
+
+  Token withBuiltinMacro(Token token) {
+    if (token.is("__LINE__")) token.symbol = vocabulary_.symbol(cat({token.lineForMacros()}));
+    if (token.is("__COUNTER__")) token.symbol = vocabulary_.symbol(cat({counter_++}));
+    if (token.is("__VA_OPT__")) vocabulary_.giveUp(token, {"__VA_OPT__ is not followed"});
+    return token;
+  }
+
+  // Puts the macro's result in front of what is pending.
+  void call(const Macro& macro, Token name, Tokens& pending) {
+    Token last = name;
+    const std::vector<Tokens> arguments =
+        macro.takesArguments ? takeArguments(macro, name, pending, last) : std::vector<Tokens>();
+    const Tokens result = substitute(macro, name, arguments);
+    for (Token& token : result) token.lineOfCall = last.lineForMacros();
+    name.symbol->expandingIn = run_;
+    ++open_;
+    name.state = kEnd;
+    pending.push(name);
+    pushReversed(result, pending);
   }
 
   void keepOperand(const Token& word, Tokens& pending, Tokens& out) {
@@ -139,14 +142,13 @@ class MacroExpander {
     }
   }
 
-  std::vector<Tokens> takeArguments(const Macro& macro, const Token& name, Tokens& pending) {
+  // `token` ends up as the closing parenthesis.
+  std::vector<Tokens> takeArguments(const Macro& macro, const Token& name, Tokens& pending, Token& token) {
     std::vector<Tokens> arguments(std::max<std::size_t>(macro.parameters, 1));
-    Token token;
     pop(pending, token);
     for (std::size_t depth = 0, index = 0; pop(pending, token) && index < arguments.size();) {
       spend(1, name);
       if (token.is(")") && depth-- == 0) {
-        if (open_ == 0 && depth_ == 0) lastLine_ = token.line;
         // "f(a,)" has an empty last argument, and "f(a)" has none.
         if (macro.isVariadic && (index + 1 < arguments.size() || (index == 0 && arguments[0].empty())))
           arguments.emplace_back();
@@ -187,7 +189,7 @@ class MacroExpander {
       const bool spaced = at == 0 ? name.spaced : body[at].spaced;
       Token own = name;
       own.symbol = body[at].symbol;
-      own.state = kInBody;
+      own.state = 0;
       if (body[at].is("#") && parameterAt(macro, at + 1) != std::string::npos) {
         own.symbol = stringOf(arguments[parameterAt(macro, ++at)], name);
         out.push(own);
@@ -216,13 +218,16 @@ class MacroExpander {
     return out;
   }
 
+  static bool mayBeReplacedByDriver(const Symbol& symbol) {
+    return symbol.mayDiffer || (symbol.isName && !symbol.isSettled && mayBeDrivers(symbol.text));
+  }
+
   void paste(Tokens& tokens, std::size_t right) {
     Token& left = tokens[right - 1];
     spend(left.text().size() + tokens[right].text().size(), left);
     bool mayDiffer = false;
     for (const Symbol* part : {left.symbol, tokens[right].symbol})
-      mayDiffer =
-          mayDiffer || part->mayDiffer || (part->isName && !part->isSettled && mayBeDrivers(part->text));
+      mayDiffer = mayDiffer || mayBeReplacedByDriver(*part);
     left.symbol = vocabulary_.symbol(cat({left.text(), tokens[right].text()}));
     left.symbol->mayDiffer = left.symbol->mayDiffer || (mayDiffer && !startsWith(left.text(), "convert_") &&
                                                         !startsWith(left.text(), "atom"));
@@ -232,21 +237,19 @@ class MacroExpander {
   }
 
   Symbol* stringOf(const Tokens& tokens, const Token& at) {
-    for (const Token& token : tokens)
-      vocabulary_.tokensSayAll =
-          vocabulary_.tokensSayAll &&
-          !(token.symbol->isName && !token.symbol->isSettled && mayBeDrivers(token.text()));
     std::string text = "\"";
     for (const char c : spell(tokens.begin(), tokens.end()))
       text.append(c == '"' || c == '\\' ? 1 : 0, '\\') += c;
     spend(text.size(), at);
-    return vocabulary_.symbol(text + '"');
+    Symbol* string = vocabulary_.symbol(text + '"');
+    for (const Token& token : tokens)
+      string->mayDiffer = string->mayDiffer || mayBeReplacedByDriver(*token.symbol);
+    return string;
   }
 
   Vocabulary& vocabulary_;
 
   std::size_t run_ = 0, depth_ = 0, counter_ = 0, open_ = 0, spent_[3] = {};
-  std::uint32_t lastLine_ = 0;
   Purpose purpose_ = Code;
 };
 

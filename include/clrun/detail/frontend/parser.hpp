@@ -165,12 +165,14 @@ class Parser {
   bool qualifier(Specifiers& found) {
     std::string_view word = at_->text();
     if (at_ == end_ || !at_->symbol->isName || at_->symbol->entity != nullptr) return false;
-    if (take(word, "__") && word.size() > 2 && word.back() == '_') word.remove_suffix(2);
-    if (!isOneOf(
-            word,
-            " typedef static extern inline kernel kernel_exec const volatile restrict global local constant "
-            "private generic read_only write_only read_write register auto extension _Noreturn "))
-      return false;
+    const bool isPlain = isOneOf(word, " typedef static extern register auto _Noreturn __extension__ ");
+    const bool isGnu = isOneOf(word, " __inline__ __const__ __volatile__ __restrict__ ");
+    if (isGnu) word.remove_suffix(2);
+    take(word, "__");
+    const bool isKeyword = isOneOf(word,
+                                   " inline const volatile restrict kernel global local constant private "
+                                   "generic read_only write_only read_write ");
+    if (!isPlain && !isKeyword && !(word == "kernel_exec" && at_[1].is("("))) return false;
     Type& type = found.qualifiers;
     found.isTypedef = found.isTypedef || word == "typedef";
     found.isStatic = found.isStatic || word == "static" || word == "extern";
@@ -186,17 +188,6 @@ class Parser {
     ++at_;
     if (word == "kernel_exec") skipBrackets();
     return true;
-  }
-
-  const Type* qualified(const Type* type, const Type& by) {
-    if (by.space == Space::Unstated && !by.isConst && !by.isVolatile && !by.isRestrict) return type;
-    if (type->kind == Type::Kind::Array) return build.arrayOf(qualified(type->target, by), type->count);
-    Type* copy = build.arena.make(*type);
-    if (by.space != Space::Unstated) copy->space = by.space;
-    copy->isConst = copy->isConst || by.isConst;
-    copy->isVolatile = copy->isVolatile || by.isVolatile;
-    copy->isRestrict = copy->isRestrict || by.isRestrict;
-    return copy;
   }
 
   const Type* namedType() {
@@ -233,7 +224,7 @@ class Parser {
       } else if (peekTypeof()) {
         ++at_;
         found.type = typeOrOperand();
-        if (found.type == build.opaque) unexpected();
+        if (found.type->isOpaque() && found.type->size == 0) unexpected();
       } else if (found.type == nullptr &&
                  (sign != nullptr ? peekIn(" char short int long ") : namedType() != nullptr)) {
         found.type = namedType();
@@ -250,7 +241,8 @@ class Parser {
     if (found.type == nullptr) found.type = build.number(Scalar::Int);
     if (sign != nullptr && found.type->isInteger())
       found.type = build.number(ExpressionBuilder::withSignOf(found.type->base, sign->is("signed")));
-    found.type = qualified(found.type, found.qualifiers);
+    if (sign != nullptr && found.type->base == Scalar::Char) found.type = build.signedChar();
+    found.type = build.qualified(found.type, found.qualifiers);
     return found;
   }
 
@@ -364,7 +356,7 @@ class Parser {
       Specifiers own;
       do attributes(given);
       while (qualifier(own));
-      type = qualified(build.pointerTo(type), own.qualifiers);
+      type = build.qualified(build.pointerTo(type), own.qualifiers);
     }
     if (peek("(")) {
       // What follows the parentheses binds first.
@@ -426,7 +418,8 @@ class Parser {
       if (!peek("{") && !(type->isVector() && peek("("))) return type;
       at_ = first;
     }
-    const Node* operand = at_[-1].isIn(" typeof __typeof __typeof__ ") ? primary() : unary();
+    Node* operand = at_[-1].isIn(" typeof __typeof __typeof__ ") ? primary() : unary();
+    if (function_ != nullptr) operand->next = std::exchange(function_->unevaluated, operand);
     // C++ types some expressions otherwise, and the width of a floating literal depends on the flags.
     const bool isLvalue = operand->kind == Kind::Variable ||
                           (operand->kind >= Kind::Dereference && operand->kind <= Kind::Lanes);

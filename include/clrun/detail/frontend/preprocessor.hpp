@@ -5,9 +5,8 @@
 // in its place, for the driver to report.
 
 #include "../../build_options.hpp"
-#include "conditions.hpp"
 #include "includes.hpp"
-#include "source.hpp"
+#include "preprocessed.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -22,25 +21,6 @@ struct ProgramText {
   std::string presumedMacros;
   Answers answers;
   bool hasHiddenMacros;  // the flags give the driver some that the library does not see
-};
-
-struct Pragma {
-  std::size_t before;  // It stands before this token.
-  const char* text;
-  bool mayPack;
-};
-
-struct Preprocessed {
-  Source source;
-  Vocabulary vocabulary{};
-  Tokens tokens{};  // they end with a ";" that is not the program's
-  List<Pragma> pragmas{};
-  std::string unreadable{};  // It says why there are no tokens, if so.
-  std::vector<Condition> conditions{};
-  // The definitions and conditions alone. It defines CLRUN_HOLDS_<n> as 0 or 1 for each of `conditions`.
-  std::string questions{};
-  const char* prelude = "";  // The tokens need these lines in front of them.
-  std::string undefines{};   // takes all of the program's macros away again
 };
 
 class Preprocessor {
@@ -60,8 +40,7 @@ class Preprocessor {
       const File& root = text_.files.root(i);
       if (readOnce_.count(root.identity) == 0) read(root, root.place.name(), root.contents);
     }
-    if (usesAssert())
-      out_.source.addInFront(out_.prelude = "#undef assert\n#define assert(condition) ((void)0)\n");
+    if (usesAssert()) addInFront("#undef assert\n#define assert(condition) ((void)0)\n");
     const Token end{out_.vocabulary.symbol(";"), 1, out_.vocabulary.file(out_.source.name())};
 
     if (text_.hasHiddenMacros) out_.unreadable = "the flags define macros or include files";
@@ -85,6 +64,12 @@ class Preprocessor {
 
     bool isLive() const { return branches.empty() || branches.back().isLive; }
   };
+
+  void addInFront(std::string_view lines) {
+    out_.source.addInFront(lines);
+    for (Written& written : out_.written)
+      written.text = Span::at(written.text.begin + lines.size(), written.text.size());
+  }
 
   // The library provides assert, unless the program has a macro or a function of that name.
   bool usesAssert() {
@@ -132,52 +117,93 @@ class Preprocessor {
     expandPending(cursor);
   }
 
-  void write(const Cursor& cursor, std::string_view lines) {
+  // Returns where the lines start in the driver's text.
+  std::size_t write(const Cursor& cursor, std::string_view lines) {
     out_.source.moveTo(cursor.name, cursor.at.line);
     out_.source.add(lines);
+    return out_.source.text().size() - lines.size();
   }
 
   void error(const Cursor& cursor, Message message) {
-    out_.vocabulary.tokensSayAll = false;
+    out_.hasMessages = true;
     if (!std::exchange(failed_, true)) write(cursor, out_.source.errorLine(cat(message)));
   }
 
   void code(const Cursor& cursor, const LogicalLine& line) {
-    const std::size_t start = pending_.size();
-    out_.vocabulary.tokenize(line.code, cursor.at, pending_);
-    for (std::size_t i = start; i < pending_.size(); ++i)
-      openParentheses_ += pending_[i].is("(") ? 1 : pending_[i].is(")") ? -1 : 0;
+    Tokens tokens;
+    List<Span> places;
+    out_.vocabulary.tokenize(line.code, cursor.at, tokens, &places);
     // In one text, the driver would warn of it.
-    if (pending_.size() != start + 4 || !pending_[start].is("_Pragma") || !pending_[start + 2].is("\"once\""))
-      write(cursor, line.raw);
+    if (tokens.size() == 4 && tokens[0].is("_Pragma") && tokens[2].is("\"once\""))
+      return pragma(cursor, "once");
+
+    const std::size_t start = write(cursor, line.raw);
+    std::uint32_t number = cursor.at.line;
+    for (std::size_t i = 0, counted = 0; i < tokens.size(); ++i) {
+      const Span raw{line.places[places[i].begin], line.places[places[i].end - 1] + 1};
+      number += static_cast<std::uint32_t>(countLines(line.raw.substr(counted, raw.begin - counted)));
+      counted = raw.begin;
+      pending_.push(tokens[i]).line = number;
+      out_.written.push({Span::at(start + raw.begin, raw.size()), number, cursor.at.file});
+      openParentheses_ += bracketStep(tokens[i].text(), '(', ')');
+    }
   }
 
   // Code waits in `pending_` until a directive could change its meaning, since a macro's arguments span
   // lines.
   void expandPending(const Cursor& cursor) {
     Tokens expanded;
+    List<MacroExpander::Progress> progress;
     try {
-      if (out_.unreadable.empty()) macros_.expand(pending_, expanded, MacroExpander::Code);
+      if (out_.unreadable.empty()) macros_.expand(pending_, expanded, MacroExpander::Code, &progress);
     } catch (const NotUnderstood& failure) {
       out_.unreadable = failure.reason;
     }
-    if (!out_.unreadable.empty()) expanded = pending_;
+    if (!out_.unreadable.empty()) {
+      expanded = pending_;
+      progress.clear();
+      progress.push({pending_.size(), pending_.size(), 0});
+    }
+
+    const std::size_t firstWritten = out_.written.size() - pending_.size();
+    std::size_t next = 0;
+    Passage passage = passageFrom(firstWritten);
+    for (const MacroExpander::Progress& point : progress) {
+      while (next < point.given) next = takeExpanded(cursor, expanded, next);
+      passage.counts += point.counts;
+      if (next > point.given) continue;  // The four tokens of a _Pragma stay together.
+      endPassage(passage, firstWritten + point.read);
+      passage = passageFrom(firstWritten + point.read);
+    }
     pending_.clear();
     openParentheses_ = 0;
-    for (std::size_t i = 0; i < expanded.size(); ++i) {
-      if (!expanded[i].is("_Pragma") || i + 3 >= expanded.size()) {
-        out_.tokens.push(expanded[i]);
-        continue;
-      }
-      const std::string_view quoted = expanded[(i += 3) - 1].text();
-      const std::string text = unquoted(quoted);
-      if (contains(text, "_macro")) {
-        append(out_.questions, {"#pragma ", text, "\n"});
-        if (i + 1 != expanded.size())
-          out_.unreadable = out_.vocabulary.position(expanded[i]) + ": _Pragma changes a macro";
-      }
-      pragma(cursor, trim(text));
+  }
+
+  Passage passageFrom(std::size_t written) const {
+    return {Span::at(written, 0), Span::at(out_.tokens.size(), 0), Span::at(out_.pragmas.size(), 0)};
+  }
+
+  void endPassage(Passage passage, std::size_t written) {
+    passage.written.end = written;
+    passage.tokens.end = out_.tokens.size();
+    passage.pragmas.end = out_.pragmas.size();
+    out_.passages.push(passage);
+  }
+
+  // Takes one token or one _Pragma, and returns where the next starts.
+  std::size_t takeExpanded(const Cursor& cursor, const Tokens& expanded, std::size_t at) {
+    if (!expanded[at].is("_Pragma") || at + 3 >= expanded.size()) {
+      out_.tokens.push(expanded[at]);
+      return at + 1;
     }
+    const std::string text = unquoted(expanded[at + 2].text());
+    if (contains(text, "_macro")) {
+      append(out_.questions, {"#pragma ", text, "\n"});
+      if (at + 4 != expanded.size())
+        out_.unreadable = out_.vocabulary.position(expanded[at]) + ": _Pragma changes a macro";
+    }
+    pragma(cursor, trim(text));
+    return at + 4;
   }
 
   Tokens tokensOf(const Cursor& cursor, std::string_view text) {
@@ -207,17 +233,38 @@ class Preprocessor {
     if (isOneOf(word, " include include_next import ")) return include(cursor, word, rest);
     if (word == "line") return moveLine(cursor, expanded(cursor, rest), raw);
     if (!word.empty() && isDigit(word[0])) return moveLine(cursor, cat({word, " ", rest}), raw);
-    if (word == "pragma") pragma(cursor, rest);
-    if (!word.empty() && !isOneOf(word, " define undef pragma ")) out_.vocabulary.tokensSayAll = false;
-    if (word != "pragma" || rest != "once") write(cursor, raw);
-    if (isOneOf(word, " define undef ") || (word == "pragma" && contains(rest, "_macro")))
-      out_.questions += raw;
-    if (!isOneOf(word, " define undef ") || rest.empty()) return;
+    if (word == "pragma") return pragmaLine(cursor, rest, raw);
+    write(cursor, raw);
+    if (isOneOf(word, " define undef ")) return define(cursor, word, rest, raw);
+    if (isOneOf(word, " error warning ")) {
+      out_.hasMessages = true;
+    } else if (!word.empty() && !isOneOf(word, " ident sccs ")) {
+      // Such as #embed, it may give the driver tokens. This one keeps its declaration from being parsed.
+      out_.tokens.push(cursor.at).symbol = out_.vocabulary.symbol(cat({"#", word}));
+    }
+  }
+
+  void define(const Cursor& cursor, std::string_view word, std::string_view rest, std::string_view raw) {
+    out_.questions += raw;
     const Tokens tokens = tokensOf(cursor, rest);
-    if (!tokens[0].symbol->isSettled) append(out_.undefines, {"#undef ", tokens[0].text(), "\n"});
-    tokens[0].symbol->macro = nullptr;
-    tokens[0].symbol->isSettled = true;
+    if (tokens.empty()) return;
+    Symbol& name = *tokens[0].symbol;
+    if (!name.isSettled) append(out_.undefines, {"#undef ", name.text, "\n"});
+    name.macro = nullptr;
+    name.isSettled = true;
+    name.settledAt = std::min(name.settledAt, out_.tokens.size());
     if (word == "define") macros_.define(tokens);
+  }
+
+  void pragmaLine(const Cursor& cursor, std::string_view text, std::string_view raw) {
+    Passage passage = passageFrom(out_.written.size());
+    pragma(cursor, text);
+    if (text == "once") return;
+    if (contains(text, "_macro")) out_.questions += raw;
+    const Span line = Span::at(write(cursor, raw), raw.size() - 1);
+    out_.written.push({line, cursor.at.line, cursor.at.file});
+    passage.isDirective = true;
+    endPassage(passage, out_.written.size());
   }
 
   void branch(Cursor& cursor, std::string_view word, std::string_view rest) {
@@ -293,7 +340,7 @@ class Preprocessor {
 
   void moveLine(Cursor& cursor, std::string_view text, std::string_view raw) {
     std::size_t line = 0;
-    if (!takeNumber(text, line)) return write(cursor, raw);
+    if (!takeNumber(text, line)) return void(write(cursor, raw));
     // The directive's own lines are counted after this.
     cursor.at.line = static_cast<std::uint32_t>(line - countLines(raw));
     const std::string_view quoted = takeToken(text);
@@ -305,12 +352,8 @@ class Preprocessor {
   void pragma(const Cursor& cursor, std::string_view text) {
     std::string_view rest = text;
     const std::string_view word = takeToken(rest);
-    if (word == "once") readOnce_.try_emplace(cursor.file.identity);
-    if (!isOneOf(word, " once push_macro pop_macro ")) {
-      const bool mayPack =
-          isOneOf(word, " pack options align ms_struct ") || (word == "clang" && contains(rest, "attribute"));
-      out_.pragmas.push({out_.tokens.size(), out_.vocabulary.arena.keep(text), mayPack});
-    }
+    if (word == "once") return void(readOnce_.try_emplace(cursor.file.identity));
+    out_.pragmas.push(Pragma::of(out_.tokens.size(), out_.vocabulary.arena.keep(text)));
     takeToken(rest);
     const std::string_view quoted = takeToken(rest);
     if (!isOneOf(word, " push_macro pop_macro ") || quoted.size() < 3) return;
@@ -318,7 +361,9 @@ class Preprocessor {
     if (word == "push_macro") return void(pushed_.push(*symbol));
     for (std::size_t i = pushed_.size(); i-- != 0;) {
       if (pushed_[i].text != symbol->text) continue;
-      *symbol = std::exchange(pushed_[i], {});
+      const Symbol saved = std::exchange(pushed_[i], {});
+      symbol->macro = saved.macro;
+      symbol->isSettled = saved.isSettled;
       return;
     }
   }

@@ -30,6 +30,8 @@ struct Type {
   Record* record = nullptr;
   Space space = Space::Unstated;
   bool isConst = false, isVolatile = false, isRestrict = false, isEnum = false;
+  bool isSignedChar = false;  // It has the values of a char, but is another type to an overload.
+  bool isImage = false, isSampler = false;
 
   bool isNumber() const { return kind == Kind::Number; }
   bool isVector() const { return isNumber() && count > 1; }
@@ -52,6 +54,15 @@ inline bool areSame(const Type& a, const Type& b) {
          areSame(*a.target, *b.target);
 }
 
+// Whether an overload that takes the one fits the other exactly.
+inline bool areIdentical(const Type& a, const Type& b) {
+  if (!areSame(a, b) || a.isOpaque() || a.isEnum || b.isEnum || a.isSignedChar != b.isSignedChar)
+    return false;
+  if (a.target == nullptr) return true;
+  const auto spaceOf = [](const Type& pointer) { return std::max(pointer.target->space, Space::Private); };
+  return spaceOf(a) == spaceOf(b) && areIdentical(*a.target, *b.target);
+}
+
 struct Node;
 
 // Anything that is declared.
@@ -72,6 +83,7 @@ struct Entity {
   bool isKernel = false;
   Entity *parameters = nullptr, *labels = nullptr;
   const Node* body = nullptr;     // For a static variable, this is its initialiser, and for a case its value.
+  Node* unevaluated = nullptr;    // These are a function's operands of sizeof and its kin.
   const char* problem = nullptr;  // It says why a function's body cannot be followed.
 
   // Where the variable or label lies in the kernel that was translated last, and which kernel that was.
@@ -127,7 +139,7 @@ struct Node {
   Op op = Op::Add;
   bool isPostfix = false;
   bool isSwapped = false;  // A Binary's operands change places after they have been evaluated.
-  bool isUnclear = false;  // The parser could not tell which overload is called, or where the parts lie.
+  bool isUnclear = false;  // The parser could not tell what a name means, or where the parts lie.
 
   bool isConstant() const { return kind == Kind::Constant && type->isInteger(); }
 };

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "../base/hash.hpp"
+#include "../base/span.hpp"
 #include "lexer.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -11,17 +12,31 @@ namespace clrun::CLRUN_DETAIL {
 struct Macro;
 struct Entity;
 
+// Whether a driver may well define this name. A wrong "no" costs only a failed build.
+inline bool mayBeDrivers(std::string_view name) {
+  if (isOneOf(name, " __cplusplus __CUDACC__ __CUDA_ARCH__ __HIPCC__ _MSC_VER _WIN32 ")) return false;
+  const std::string_view stem = name.substr(0, name.find_last_not_of('_') + 1);
+  const std::string_view prefix = name.substr(0, name.find('_')), suffix = stem.substr(stem.rfind('_') + 1);
+  if (isOneOf(suffix, " H HPP CL CLH INCLUDED ")) return false;
+  return prefix.empty() ||
+         isOneOf(prefix,
+                 " cl CL CLK M FLT DBL HALF FP POCL LLVM CLANG NULL NAN INFINITY MAXFLOAT HUGE true false "
+                 "inline ") ||
+         isOneOf(prefix, " CHAR SCHAR UCHAR SHRT USHRT INT UINT LONG ULONG ");
+}
+
 // One spelling, with all that it means where the reader stands. Tokens point here, so looking a name up is
 // free.
 struct Symbol {
   std::string_view text;
   bool isName = false;
   const Macro* macro = nullptr;
-  bool isSettled = false;         // the source has defined or undefined it, so the driver has no say
-  std::size_t expandingIn = 0;    // which run of the expander is inside its macro
-  bool isSuspect = false;         // stands in a declaration that was not understood
-  bool mayDiffer = false;         // the driver may see another name here
-  bool isUnparsedMember = false;  // follows a "." in code that was not parsed
+  bool isSettled = false;  // the source has defined or undefined it, so the driver has no say
+  std::size_t settledAt = ~std::size_t{0};  // It first did so before this token.
+  std::size_t expandingIn = 0;              // which run of the expander is inside its macro
+  bool isSuspect = false;                   // stands in a declaration that was not understood
+  bool mayDiffer = false;                   // the driver may see another name or string here
+  bool isUnparsedMember = false;            // follows a "." in code that was not parsed
   Entity* entity = nullptr;
   Entity* tag = nullptr;  // as in "struct Name"
 };
@@ -31,7 +46,11 @@ struct Token {
   std::uint32_t line = 0;
   std::uint16_t file = 0;
   bool spaced = false;
-  std::uint8_t state = 0;  // the expander's
+  std::uint8_t state = 0;        // the expander's
+  std::uint32_t lineOfCall = 0;  // If a macro gave it, this is the line on which that macro's call ends.
+
+  // What __LINE__ is here.
+  std::uint32_t lineForMacros() const { return lineOfCall != 0 ? lineOfCall : line; }
 
   std::string_view text() const { return symbol->text; }
   bool is(const char* spelling) const { return symbol->text[0] == spelling[0] && symbol->text == spelling; }
@@ -55,7 +74,6 @@ constexpr std::size_t kMaxExpansion = 2'000'000;
 class Vocabulary {
  public:
   Arena arena;
-  bool tokensSayAll = true;  // No directive speaks to the driver alone, and no string may differ for it.
 
   // `text` is not empty.
   Symbol* symbol(std::string_view text) {
@@ -64,7 +82,7 @@ class Vocabulary {
     if (number < symbols_.size()) return symbols_[number];
     Symbol* added = symbols_.push(arena.make(Symbol{{arena.keep(text), text.size()}, isIdentifier(text)}));
     // Some compilers take a non-breaking space and its kin for blanks.
-    for (const char c : text) added->mayDiffer = added->mayDiffer || (c & 0x80) != 0;
+    for (const char c : text) added->mayDiffer = added->mayDiffer || (text[0] != '"' && (c & 0x80) != 0);
     return added;
   }
 
@@ -76,16 +94,19 @@ class Vocabulary {
     return static_cast<std::uint16_t>(files_.size() - 1);
   }
 
-  // `start` says where `code` stands.
-  void tokenize(std::string_view code, Token start, Tokens& tokens) {
+  // `start` says where `code` stands. `places` gets each token's place in it.
+  void tokenize(std::string_view code, Token start, Tokens& tokens, List<Span>* places = nullptr) {
+    const std::size_t size = code.size();
     for (start.spaced = true;; start.spaced = false) {
       for (; !code.empty() && isBlank(code[0]); code.remove_prefix(1)) {
         start.spaced = true;
         start.line += code[0] == '\n' ? 1U : 0U;
       }
       if (code.empty()) return;
+      const std::size_t begin = size - code.size();
       start.symbol = symbol(takeToken(code));
       tokens.push(start);
+      if (places != nullptr) places->push({begin, size - code.size()});
     }
   }
 

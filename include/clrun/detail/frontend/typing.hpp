@@ -64,9 +64,30 @@ class ExpressionBuilder {
     if (isOneOf(name, " size_t uintptr_t ptrdiff_t intptr_t "))
       return sizeType(name[0] == 'p' || name[0] == 'i');
     const bool isImage = startsWith(name, "image") && name.size() > 8 && name.substr(name.size() - 2) == "_t";
-    return isImage || isOneOf(name, " sampler_t event_t cl_mem_fence_flags memory_order memory_scope ")
-               ? opaque
-               : nullptr;
+    if (!isImage && name != "sampler_t")
+      return isOneOf(name, " event_t cl_mem_fence_flags memory_order memory_scope ") ? opaque : nullptr;
+    Type* handle = arena.make(Type{});
+    handle->isImage = isImage;
+    handle->isSampler = !isImage;
+    return handle;
+  }
+
+  const Type* signedChar() {
+    Type* type = arena.make(*number(Scalar::Char));
+    type->isSignedChar = true;
+    return type;
+  }
+
+  // Adds the address space, const, volatile and restrict of `by`.
+  const Type* qualified(const Type* type, const Type& by) {
+    if (by.space == Space::Unstated && !by.isConst && !by.isVolatile && !by.isRestrict) return type;
+    Type* copy = arena.make(*type);
+    if (type->kind == Type::Kind::Array) copy->target = qualified(type->target, by);
+    if (by.space != Space::Unstated) copy->space = by.space;
+    copy->isConst = copy->isConst || by.isConst;
+    copy->isVolatile = copy->isVolatile || by.isVolatile;
+    copy->isRestrict = copy->isRestrict || by.isRestrict;
+    return copy;
   }
 
   static Scalar withSignOf(Scalar integer, bool hasSign) {
@@ -107,8 +128,8 @@ class ExpressionBuilder {
     std::string_view text = spelling;
     if (text[0] == '\'') {
       const char c = token->text()[text.size() == 3 ? 1 : 0];
-      return text.size() == 3 && (c & 0x80) == 0 ? integer(at, c)
-                                                 : make(Kind::Opaque, at, number(Scalar::Int));
+      const Type* type = number(dialect.isCpp ? Scalar::Char : promoted(Scalar::Int));
+      return text.size() == 3 && (c & 0x80) == 0 ? constant(at, type, c) : make(Kind::Opaque, at, type);
     }
     const int radix = take(text, "0x") ? 16 : take(text, "0b") ? 2 : text[0] == '0' ? 8 : 10;
     if (text.find_first_of(radix == 16 ? ".p" : ".e") != std::string_view::npos)
@@ -132,7 +153,8 @@ class ExpressionBuilder {
     const Node at{Kind::Constant, token, token + 1};
     std::string_view name = token->text();
     if (name == "NULL") return constant(at, pointerTo(void_), 0);
-    if (name == "true" || name == "false") return integer(at, name == "true" ? 1 : 0);
+    if (name == "true" || name == "false")
+      return constant(at, number(Scalar::Boolean), name == "true" ? 1 : 0);
     const std::string_view prefix = name.substr(0, name.find('_')), suffix = name.substr(prefix.size());
     constexpr const char* kLimits[] = {"CHAR", "UCHAR", "SHRT", "USHRT", "INT", "UINT", "LONG", "ULONG"};
     for (int i = 0; i < 8 && (suffix == "_MAX" || suffix == "_MIN"); ++i) {
@@ -145,10 +167,10 @@ class ExpressionBuilder {
     const bool isFloat = (prefix == "FLT" && isLimit) || (prefix == "M" && name.back() == 'F') ||
                          isOneOf(name, " MAXFLOAT INFINITY NAN HUGE_VALF ");
     const bool isDouble = (prefix == "DBL" && isLimit) || (prefix == "M" && name.back() != 'H');
-    return make(Kind::Opaque, at,
-                isFloat    ? number(Scalar::Float)
-                : isDouble ? number(Scalar::Double)
-                           : opaque);
+    if (isFloat || isDouble) return make(Kind::Opaque, at, number(isFloat ? Scalar::Float : Scalar::Double));
+    Node* node = make(Kind::Opaque, at, opaque);
+    node->isUnclear = !mayBeDrivers(name) && !isOneOf(prefix, " memory M ");
+    return node;
   }
 
   // The value of a variable or an array, as an operand.
@@ -230,7 +252,8 @@ class ExpressionBuilder {
     then = value(then);
     otherwise = value(otherwise);
     const Type &a = *then->type, &b = *otherwise->type;
-    const Type* type = a.record != nullptr ? &a : common(a, b);
+    const bool keepsType = a.record != nullptr || (dialect.isCpp && a.isNumber() && areIdentical(a, b));
+    const Type* type = keepsType ? &a : common(a, b);
     // With a pointer to void on one side, the result points to void, unless that one is a null constant.
     if (a.isAddress() || b.isAddress())
       type = !a.isAddress() || then->kind == Kind::Constant ||
@@ -278,25 +301,26 @@ class ExpressionBuilder {
 
   Node* member(Node* object, const Token* name) {
     const Node at{Kind::Member, object->first, name + 1};
+    if (dialect.isCpp && object->type->record != nullptr && object->kind != Kind::Call) rootOfPlace(object);
     if (object->type->isNumber()) return lanes(at, object, lowerCase(name->text()));
     if (object->type->record == nullptr) return make(Kind::Opaque, at, opaque, object);
     Entity* found = findMember(*object->type->record, name->symbol);
     if (found == nullptr) vocabulary_.giveUp(*name, {"the member ", name->text(), " is not known"});
     found->isUsed = true;
-    Node* node = make(Kind::Member, at, found->type, object);
+    Node* node = make(Kind::Member, at, qualified(found->type, *object->type), object);
     node->entity = found;
     return found->name != nullptr ? node : member(node, name);
   }
 
   Node* address(const Token* first, Node* object) {
-    const Node* root = object;
-    while (root->kind == Kind::Lanes || root->kind == Kind::Member) root = root->lhs;
+    const Node* root = rootOfPlace(object);
     if (root->kind == Kind::Variable) root->entity->isInMemory = true;
     return make({Kind::Address, first, object->end, pointerTo(object->type), object});
   }
 
   // `spelling` is the operator without its "=".
   Node* assignment(std::string_view spelling, Node* target, Node* operand) {
+    rootOfPlace(target);
     operand = value(operand);
     Node* result =
         operand->kind == Kind::Constant ? make(*operand) : make(Kind::Operand, *operand, operand->type);
@@ -316,7 +340,7 @@ class ExpressionBuilder {
 
   // On vectors, a comparison gives signed lanes of the same width, which are -1 where it holds.
   const Type* truthType(const Type& type) {
-    if (!type.isVector()) return number(promoted(Scalar::Int));
+    if (!type.isVector()) return number(dialect.isCpp ? Scalar::Boolean : promoted(Scalar::Int));
     const std::size_t size = sizeOf(type.base);
     return number(size == 1   ? Scalar::Char
                   : size == 2 ? Scalar::Short
@@ -329,6 +353,15 @@ class ExpressionBuilder {
 
  private:
   Scalar promoted(Scalar type) const { return std::max(type, inCondition_ ? Scalar::Long : Scalar::Int); }
+
+  // The variable or the memory that a place is a part of. In C++, a choice, a comma and an assignment are
+  // places too, and those are not followed.
+  const Node* rootOfPlace(const Node* place) const {
+    while (place->kind == Kind::Lanes || place->kind == Kind::Member) place = place->lhs;
+    if (place->kind == Kind::Choice || place->kind == Kind::Comma || place->kind == Kind::Assign)
+      vocabulary_.giveUp(*place->first, {"this expression is used as a variable"});
+    return place;
+  }
 
   // Only a short decimal that a float holds exactly gets its value, so no rounding has to be copied.
   Node* realLiteral(const Node& at, std::string_view text, int radix) {
@@ -360,7 +393,7 @@ class ExpressionBuilder {
       node->value = (op == Op::Subtract ? -1 : 1) * std::max<std::int64_t>(stride, 1);
       return node;
     }
-    Node* node = make(Kind::Binary, at, op >= Op::Less ? number(Scalar::Int) : sizeType(true),
+    Node* node = make(Kind::Binary, at, op >= Op::Less ? truthType(*pointer) : sizeType(true),
                       cast(lhs, pointer), cast(rhs, pointer));
     node->op = op;
     node->isSwapped = isSwapped;
@@ -379,9 +412,9 @@ class ExpressionBuilder {
       return operation(at, op, type, lanes(lhs), lanes(rhs));
     }
     if (lhs->isConstant() && !type->isOpaque() && (lhs->value != 0) == (op == Op::BitOr))
-      return integer(at, lhs->value);
-    if (lhs->isConstant() && rhs->isConstant()) return integer(at, rhs->value);
-    Node* node = make(Kind::Logical, at, type, lhs, rhs);
+      return constant(at, truthType(*type), lhs->value);
+    if (lhs->isConstant() && rhs->isConstant()) return constant(at, truthType(*type), rhs->value);
+    Node* node = make(Kind::Logical, at, type->isOpaque() ? type : truthType(*type), lhs, rhs);
     node->op = op;
     return node;
   }

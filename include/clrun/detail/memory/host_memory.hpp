@@ -5,6 +5,7 @@
 #include <new>
 
 #include "../base/host_array.hpp"
+#include "../base/span.hpp"
 #include "buffer_pool.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -21,6 +22,7 @@ struct HostAllocation {
   std::size_t bytes = 0;
   HostKind kind = HostKind::Plain;
 
+  Span span() const { return Span::ofMemory(data, bytes); }
   bool isSvm() const { return kind >= HostKind::CoarseSvm; }
 };
 
@@ -83,7 +85,7 @@ class HostMemory {
   HostAllocation find(const void* data) {
     const std::lock_guard lock(mutex_);
     const auto found = allocations_.lower_bound(data);
-    return found != allocations_.end() && overlap(found->first, found->second.block.bytes, data, 1)
+    return found != allocations_.end() && found->second.block.span().holds(Span::ofMemory(data, 1))
                ? found->second.block
                : HostAllocation();
   }

@@ -11,9 +11,18 @@ inline cl_int statusOfWait(const cl::Event& event) {
 
 inline void waitFor(const cl::Event& event) { checkStatus(statusOfWait(event), "finish the device's work"); }
 
-// It is negative for work that failed.
+// It is negative for work that failed. Only a wait makes the results of complete work visible to other
+// queues, and here it returns at once.
 inline cl_int stateOf(const cl::Event& event) {
-  return info<cl_int>(clGetEventInfo, event(), CL_EVENT_COMMAND_EXECUTION_STATUS);
+  const auto state = info<cl_int>(clGetEventInfo, event(), CL_EVENT_COMMAND_EXECUTION_STATUS);
+  return state == CL_COMPLETE ? statusOfWait(event) : state;
+}
+
+// False if the driver does not say; a wait then finds out.
+inline bool isUnderWay(const cl::Event& event) noexcept {
+  cl_int state = CL_COMPLETE;
+  clGetEventInfo(event(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+  return state > CL_COMPLETE;
 }
 
 // Also true of work that failed; waitFor() then throws.

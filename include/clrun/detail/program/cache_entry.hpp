@@ -13,7 +13,7 @@
 namespace clrun::CLRUN_DETAIL {
 
 // Part of every key. Raise it when the encoding, or the meaning of anything in it, changes.
-constexpr int kCacheFormat = 11;
+constexpr int kCacheFormat = 12;
 
 struct ProgramEntry {
   std::vector<Lookup> lookups;
@@ -24,6 +24,7 @@ struct ProgramEntry {
   std::string unaliased;  // This is the text of the usual build, unless that is the source.
   std::string binary;     // empty if there is none
   bool mayKeepBinary = false;
+  bool hasVariables = true;  // Some may outlive a launch.
 };
 
 // Writes numbers as "12,", and strings and lists with their length in front. One walk over the fields both
@@ -64,6 +65,7 @@ class EntryCodec {
     text(entry.unaliased);
     text(entry.binary);
     field(entry.mayKeepBinary, true);
+    field(entry.hasVariables, true);
   }
 
   void walk(Lookup& lookup) {

@@ -8,6 +8,18 @@
 
 namespace clrun::CLRUN_DETAIL {
 
+constexpr const char* kArgInfo = " -cl-kernel-arg-info";
+
+// A copy of a kernel that does not build, though its source does, is a fault of the library's. Users get the
+// kernel as written. Tests set this function, which then gets the copy's text and the driver's log.
+using FailedCopyHandler = void (*)(const std::string& text, const std::string& log);
+
+CLRUN_SHARED inline std::atomic<FailedCopyHandler>& onFailedCopy() {
+  static std::atomic<FailedCopyHandler> handler{
+      [](const std::string& /*text*/, const std::string& /*log*/) {}};
+  return handler;
+}
+
 struct Compiled {
   cl::Program program;
   cl_int status = CL_SUCCESS;
@@ -39,16 +51,6 @@ inline Compiled compileText(const ContextState& context, const std::string& text
   const char* characters = text.c_str();
   cl_int status = CL_SUCCESS;
   cl_program created = clCreateProgramWithSource(context.handle(), 1, &characters, nullptr, &status);
-  return build(context, created, status, flags);
-}
-
-inline Compiled compileBinary(const ContextState& context, const std::string& binary,
-                              const std::string& flags) {
-  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
-  const std::size_t size = binary.size();
-  cl_int status = CL_SUCCESS;
-  cl_program created =
-      clCreateProgramWithBinary(context.handle(), 1, &context.device.id, &size, &bytes, nullptr, &status);
   return build(context, created, status, flags);
 }
 
@@ -100,6 +102,37 @@ inline std::string binaryOf(const cl::Program& program, cl_device_id device) {
     if (devices[i] == device) return binaries[i];
   }
   return {};
+}
+
+// The same for the disk cache, which can do without it.
+inline std::string binaryToKeep(const cl::Program& program, const DeviceInfo& device) {
+  // Half as much again, for the compiling that the driver does first. It is volatile, or the compiler would
+  // assume success.
+  void* volatile room = std::malloc(device.quirks.binaryScratch / 2 * 3 + 1);
+  const bool hasRoom = room != nullptr;
+  std::free(room);
+  try {
+    return hasRoom ? binaryOf(program, device.id) : "";
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+// It is null unless the driver takes the binary. The specification asks for the options that made it.
+inline cl::Program programFromBinary(const ContextState& context, const std::string& binary,
+                                     const std::string& flags) {
+  if (binary.empty()) return {};
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  const std::size_t size = binary.size();
+  cl_int status = CL_SUCCESS;
+  cl_program created =
+      clCreateProgramWithBinary(context.handle(), 1, &context.device.id, &size, &bytes, nullptr, &status);
+  try {
+    const Compiled compiled = build(context, created, status, flags);
+    return compiled.ok() ? compiled.program : cl::Program();
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 // Empty if the driver does not say.

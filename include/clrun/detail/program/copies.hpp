@@ -1,56 +1,182 @@
 #pragma once
 
-// The builds of a program other than its usual one. Each is made when a call first needs it.
+// The builds of a kernel other than its usual one. Each is made when a call first needs it.
 
-#include "loader.hpp"
+#include "../rewrite/checked_copy.hpp"
+#include "../rewrite/faster_copies.hpp"
+#include "cache_key.hpp"
+#include "disk_cache.hpp"
+#include "program_state.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
-inline std::shared_ptr<ProgramState> buildCopy(const ProgramState& program, std::string_view text,
-                                               bool isCounted) {
-  const BuildSettings settings{{}, {}, program.flags + " -w", !program.cacheKey.empty()};
-  return ProgramLoader(program.context, settings)
-      .fromOwnText(text, isCounted ? program.name : "", program.text->answers);
+// Builds a text of the library's own, through the disk cache. It goes to the driver as it is.
+inline Compiled buildOwnText(const ProgramState& program, const std::string& text, const std::string& flags,
+                             bool isCounted) {
+  ContextState& context = *program.context;
+  const std::uint64_t start = hostNanos();
+  const bool mayCache = !program.cacheKey.empty() && !contains(text, "__TIME") && !contains(text, "__DATE__");
+  const CacheSlot slot(cat({keyOfBuilds(context.device, flags), "copy\n", text}), mayCache);
+  std::string binary;
+  const bool seenBefore = slot.load(binary);
+  Compiled compiled{programFromBinary(context, binary, flags), CL_SUCCESS, {}};
+  const bool isCached = compiled.program() != nullptr;
+  if (!isCached) compiled = compileText(context, text, flags);
+  if (!compiled.ok()) return compiled;
+
+  if (!isCached && slot.enabled()) {
+    // Where a binary costs a compilation for each kernel, it waits until a lone kernel is needed again.
+    const bool isWorthIt =
+        !context.device.quirks.slowBinaries || (seenBefore && builtKernelNames(compiled.program).size() == 1);
+    if (isWorthIt || !seenBefore)
+      slot.store(isWorthIt ? binaryToKeep(compiled.program, context.device) : "", CacheSlot::Trim::Rarely);
+  }
+  if (isCounted) context.recorder.addBuild(program.name, start, isCached);
+  return compiled;
+}
+
+// Gives the text that `write` makes of the parsed program.
+inline std::string writeFromUnit(ProgramState& program, FunctionRef<std::string(Unit&)> write) {
+  const std::lock_guard lock(program.mutex);
+  if (!program.unit) {
+    auto unit = std::make_unique<Unit>(*program.text);
+    unit->parse();
+    program.unit = std::move(unit);
+  }
+  return write(*program.unit);
 }
 
 // The program as its author wrote it.
-inline ProgramState& plainBuildOf(ProgramState& program) {
-  if (!program.isUnaliased) return program;
-  const std::lock_guard lock(program.mutex);
-  if (!program.plain) program.plain = buildCopy(program, Unit(*program.text).program.source.text(), true);
-  return *program.plain;
+inline cl::Program plainProgramOf(ProgramState& program) {
+  if (!program.isUnaliased) return program.handle;
+  const std::lock_guard lock(program.makingPlain);
+  if (program.plain() != nullptr) return program.plain;
+  const std::string text = writeFromUnit(program, [](Unit& unit) { return unit.program.source.text(); });
+  Compiled compiled = buildOwnText(program, text, cat({program.flags, " -w", kArgInfo}), true);
+  if (!compiled.ok() && program.context->device.quirks.argInfoBreaksEmptyKernels)
+    compiled = buildOwnText(program, text, program.flags + " -w", true);
+  if (!compiled.ok())
+    throw BuildError(cat({"could not build ", program.name}), compiled.status, compiled.log);
+  return program.plain = compiled.program;
 }
 
-inline KernelState& plainBuildOf(KernelState& kernel) {
-  return kernel.program.isUnaliased ? plainBuildOf(kernel.program).find(kernel.signature.name) : kernel;
+inline std::unique_ptr<KernelBuild> buildIn(const cl::Program& built, const KernelState& kernel,
+                                            KernelBuild::Kind kind) {
+  const std::string name = infoText(clGetKernelInfo, kernel.usual.handle(), CL_KERNEL_FUNCTION_NAME);
+  return std::make_unique<KernelBuild>(kind, built, createKernel(built, name), kernel.signature,
+                                       kernel.owner.device);
 }
 
-// It is null if the kernel can have no such copy. The copies that were used last are kept.
-inline std::shared_ptr<ProgramState> copyOf(const KernelState& kernel, const CopyKind& kind) {
-  constexpr std::size_t kMostKept = 16;
+// If `make` throws, the next call tries again.
+inline void makeOnce(KernelCopy& copy, FunctionRef<void()> make) {
+  if (copy.isMade) return;
+  const std::lock_guard lock(copy.making);
+  if (copy.isMade) return;
+  make();
+  copy.isMade = true;
+}
+
+inline KernelBuild& plainBuildOf(KernelState& kernel) {
+  if (!kernel.program.isUnaliased) return kernel.usual;
+  makeOnce(kernel.plain, [&] {
+    kernel.plain.build = buildIn(plainProgramOf(kernel.program), kernel, KernelBuild::Kind::AsWritten);
+  });
+  return *kernel.plain.build;
+}
+
+// What a build's arguments take of the device's limit, with those that a copy adds in front.
+inline std::size_t parameterBytesOf(const Signature& signature, KernelBuild::Kind kind) {
+  constexpr std::size_t kHandleBytes = 8;
+  std::size_t bytes = kind == KernelBuild::Kind::Checked ? kHandleBytes : 0;
+  if (kind == KernelBuild::Kind::Piece) {
+    bytes = sizeof(cl_ulong4);
+    for (const Parameter& parameter : signature) bytes += isGlobalPointer(parameter) ? sizeof(cl_long) : 0;
+  }
+  for (const Parameter& parameter : signature) {
+    const KernelType& type = parameter.internal;
+    const bool isValue = parameter.kind == ParameterKind::Value && type.known();
+    bytes = roundUp(bytes, isValue ? std::max<std::size_t>(type.alignment, 1) : kHandleBytes);
+    bytes += isValue ? type.size() : kHandleBytes;
+  }
+  return bytes;
+}
+
+// It is empty if they are within the limit. Some drivers take more, so this only explains a failure.
+inline std::string describeExcessParameters(const KernelState& kernel, KernelBuild::Kind kind) {
+  const DeviceInfo& device = kernel.owner.device;
+  const std::size_t all = parameterBytesOf(kernel.signature, kind);
+  const std::size_t added = all - parameterBytesOf(kernel.signature, KernelBuild::Kind::AsWritten);
+  if (all <= device.maxParameterBytes) return {};
+  return cat({"its arguments take ", all, " bytes",
+              added != 0 ? cat({", with ", added, " that clrun adds"}) : "", ", over the limit of ",
+              device.maxParameterBytes, " on ", device.name, "; pass a large struct in an array"});
+}
+
+inline void makeCopy(KernelState& kernel, KernelBuild::Kind kind, KernelCopy& copy,
+                     FunctionRef<std::string(Unit&)> write) {
   ProgramState& program = kernel.program;
-  if (!kernel.facts.isFollowed || kernel.may(kState | kCallsKernel)) return nullptr;
-  const std::lock_guard lock(program.mutex);
-  std::list<KernelCopy>& kept = program.copies;
-  for (auto copy = kept.begin(); copy != kept.end(); ++copy) {
-    if (copy->original != &kernel || !(copy->kind == kind)) continue;
-    kept.splice(kept.begin(), kept, copy);
-    return copy->program;
-  }
-  KernelCopy added{&kernel, kind, nullptr};
-  Unit unit(*program.text);
-  unit.parse();
   try {
-    if (kind.isForPieces ? unit.program.vocabulary.tokensSayAll : canBeCopied(unit))
-      added.program = buildCopy(
-          program, writeCopy(unit, kernel.signature.name, kernel.facts, kind, !program.checksRaces), true);
-  } catch (const BuildError&) {
-    added.program = nullptr;
-  } catch (const NotUnderstood&) {
-    added.program = nullptr;
+    if (!kernel.facts.isFollowed) throw NotUnderstood{"its body was not followed"};
+    // The copy would have variables of its own, and a kernel that is called would have other arrays.
+    if (kernel.may(kState | kCallsKernel))
+      throw NotUnderstood{"it calls a kernel, or uses a variable of the program"};
+    const std::string text = writeFromUnit(program, write);
+    if (text.empty()) return;
+    const Compiled compiled =
+        buildOwnText(program, text, program.flags + " -w", kind != KernelBuild::Kind::Checked);
+    if (compiled.ok()) return void(copy.build = buildIn(compiled.program, kernel, kind));
+    copy.problem = describeExcessParameters(kernel, kind);
+    if (!copy.problem.empty()) return;
+    copy.problem = "the driver did not build clrun's copy of it";
+    onFailedCopy().load()(text, compiled.log);
+  } catch (const NotUnderstood& failure) {
+    copy.problem = failure.reason;
   }
-  if (kept.size() == kMostKept) kept.pop_back();
-  return kept.emplace_front(std::move(added)).program;
+}
+
+inline std::shared_ptr<KernelCopy> findCopy(KernelState& kernel, std::string_view key) {
+  const std::lock_guard lock(kernel.mutex);
+  if (const std::shared_ptr<void>* known = kernel.copies.find(key))
+    return std::static_pointer_cast<KernelCopy>(*known);
+  auto added = std::make_shared<KernelCopy>();
+  kernel.copies.add(key, added);
+  return added;
+}
+
+inline std::shared_ptr<KernelCopy> copyOf(KernelState& kernel, const CopyKind& kind) {
+  const auto write = [&](Unit& unit) {
+    return writeCopy(unit, kernel.signature.name, kernel.facts, kind, !kernel.program.checksRaces);
+  };
+  auto copy = findCopy(kernel, kind.key());
+  makeOnce(*copy, [&] {
+    makeCopy(kernel, kind.isForPieces ? KernelBuild::Kind::Piece : KernelBuild::Kind::Faster, *copy, write);
+  });
+  return copy;
+}
+
+// For debug mode. It has neither a build nor a problem if the kernel has nothing to check.
+inline std::shared_ptr<KernelCopy> checkedCopyOf(KernelState& kernel) {
+  const DeviceInfo& device = kernel.owner.device;
+  CheckedLayout layout;
+  const auto write = [&](Unit& unit) -> std::string {
+    if (!kernel.usesBody) throw NotUnderstood{"its body was not followed"};
+    const bool hasGeneric = isOneOf("2.0", device.openClCVersions) ||
+                            isOneOf("__opencl_c_generic_address_space", device.features);
+    const bool mayBeGeneric = hasGeneric && contains(kernel.program.flags, "-cl-std");
+    const CheckedCopy checked = CheckedCopyWriter(unit, kernel.signature, kernel.facts,
+                                                  device.hasExtension(kWideAtomics), mayBeGeneric)
+                                    .write();
+    if (checked.sites.empty()) return {};
+    layout = checked;
+    return cat({"#define CLRUN_IS_WATCHED ", device.quirks.reportsRaces, "\n#define CLRUN_HIDES_ADDRESSES ",
+                device.quirks.misfoldsLocalAddresses, "\n", checked.text});
+  };
+  auto copy = findCopy(kernel, "checked");
+  makeOnce(*copy, [&] {
+    makeCopy(kernel, KernelBuild::Kind::Checked, *copy, write);
+    if (copy->build) copy->build->checks = layout;
+  });
+  return copy;
 }
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "cache_key.hpp"
 #include "disk_cache.hpp"
 
 #include "program_state.hpp"
@@ -52,29 +53,12 @@ class ProgramLoader {
     return finishUnread("an adopted program");
   }
 
-  // For a copy of a program, which is not read. It counts as a build under `name`, unless that is empty.
-  std::shared_ptr<ProgramState> fromOwnText(std::string_view text, std::string name, const Answers& answers) {
-    isOwn_ = true;
-    countedAs_ = std::move(name);
-    knownAnswers_ = answers;
-    return fromText(text);
-  }
-
  private:
   std::shared_ptr<ProgramState> load(const SourceFile& file, std::string_view contents, bool fromMemory) {
     device_.checkNotForked();
     name_ = file.name();
     if (isSpirV(contents)) return loadSpirV(std::string(contents));
-    const Dialect dialect{contains(lowerCase(flags_), "-cl-std=clc++"), device_.maxItems > 0xFFFFFFFF};
-    const bool hidesMacros = contains(flags_, "-include") || contains(flags_, "-imacros") ||
-                             contains(flags_, "-define") || contains(flags_, ",-D") ||
-                             contains(flags_, "-undef") || contains(flags_, ",-U");
-    text_.reset(new ProgramText{{file, contents, fromMemory, settings_.includeDirs},
-                                settings_.defines,
-                                dialect,
-                                cat({device_.extensions, kUsualMacros, dialect.isCpp ? "__cplusplus " : ""}),
-                                {},
-                                hidesMacros});
+    text_ = textOf(file, contents, fromMemory);
     for (const ExtraSource& source : settings_.sources) {
       if (source.isText) refuseFileName(source.text);
       const SourceFile place = source.isText ? SourceFile{source.file} : findKernelFile(source.file);
@@ -85,40 +69,38 @@ class ProgramLoader {
     const bool seenBefore =
         slot_.load(stored) && EntryCodec::decode(stored, entry_) && text_->files.stillHold(entry_.lookups);
     if (!seenBefore) entry_ = {};
-    text_->answers = seenBefore ? entry_.answers : knownAnswers_;
+    text_->answers = entry_.answers;
     const bool cached = seenBefore && useBinary();
     if (!cached) {
-      const BuildSettings* settings = isOwn_ ? nullptr : &settings_;
-      seenBefore ? build_.compileAgain(*text_, settings) : build_.compile(*text_, settings);
+      seenBefore ? build_.compileAgain(*text_, settings_) : build_.compile(*text_, settings_);
       if (!seenBefore || entry_.mayKeepBinary) store(seenBefore);
     }
     return finish(cached);
   }
 
+  // The driver adds the environment's flags to the caller's, so the library has to read with both.
+  std::unique_ptr<ProgramText> textOf(const SourceFile& file, std::string_view contents,
+                                      bool fromMemory) const {
+    const char* variable = device_.quirks.flagsVariable;
+    BuildSettings all = BuildOptions().flag(variable != nullptr ? environment(variable) : "").internal();
+    all.defines.insert(all.defines.begin(), settings_.defines.begin(), settings_.defines.end());
+    all.includeDirs.insert(all.includeDirs.begin(), settings_.includeDirs.begin(),
+                           settings_.includeDirs.end());
+    all.flags += flags_;
+
+    const Dialect dialect{contains(lowerCase(all.flags), "-cl-std=clc++"), device_.maxItems > 0xFFFFFFFF};
+    bool hidesMacros = false;
+    for (const char* flag : {"-include", "-imacros", "-define", "-undef", ",-D", ",-U"})
+      hidesMacros = hidesMacros || contains(all.flags, flag);
+    const std::string presumed = cat({device_.extensions, kUsualMacros, dialect.isCpp ? "__cplusplus " : ""});
+    return std::make_unique<ProgramText>(ProgramText{
+        {file, contents, fromMemory, all.includeDirs}, all.defines, dialect, presumed, {}, hidesMacros});
+  }
+
   // The headers are not in it, since it takes the whole preprocessor to find them. The entry lists them.
   std::string cacheKey() const {
-    std::string key = cat({"program ",
-                           kCacheFormat,
-                           " ",
-                           sizeof(void*),
-                           " ",
-                           sizeof(Instruction),
-                           "\n",
-                           device_.platformName,
-                           "\n",
-                           device_.platformVersion,
-                           "\n",
-                           device_.name,
-                           "\n",
-                           device_.versionText,
-                           "\n",
-                           device_.driver,
-                           "\n",
-                           flags_,
-                           "\n",
-                           isOwn_,
-                           settings_.analyse,
-                           settings_.checkRaces});
+    std::string key =
+        cat({keyOfBuilds(device_, flags_), "program ", settings_.analyse, settings_.checkRaces});
     for (const Define& define : settings_.defines)
       append(key, {define.undefines, define.name, " ", define.value, "\n"});
     for (const fs::path& folder : settings_.includeDirs) append(key, {cString(utf8Of(folder)), "\n"});
@@ -161,23 +143,9 @@ class ProgramLoader {
   }
 
   bool useBinary() {
-    if (entry_.binary.empty()) return false;
-    try {
-      // The specification asks for the options that made it.
-      const Compiled compiled = compileBinary(
-          *context_, entry_.binary, device_.quirks.argInfoBreaksEmptyKernels ? flags_ : flags_ + kArgInfo);
-      program_ = compiled.program;
-      return compiled.ok();
-    } catch (const Error&) {
-      return false;
-    }
-  }
-
-  static bool canAllocate(std::size_t bytes) {
-    void* volatile memory = std::malloc(bytes + 1);  // volatile, or the compiler assumes success
-    const bool isGiven = memory != nullptr;
-    std::free(memory);
-    return isGiven;
+    const std::string flags = device_.quirks.argInfoBreaksEmptyKernels ? flags_ : flags_ + kArgInfo;
+    program_ = programFromBinary(*context_, entry_.binary, flags);
+    return program_() != nullptr;
   }
 
   // Whether asking for the binary would add much to a load. It can wait until the program turns out to be
@@ -186,7 +154,7 @@ class ProgramLoader {
     constexpr std::size_t kFewInstructions = 100;
     std::size_t instructions = 0;
     for (const KernelFacts& facts : entry_.facts) instructions += facts.code.instructions.size();
-    return device_.quirks.slowBinaries && (isOwn_ || instructions > kFewInstructions);
+    return device_.quirks.slowBinaries && instructions > kFewInstructions;
   }
 
   void store(bool seenBefore) {
@@ -195,14 +163,8 @@ class ProgramLoader {
     if (!slot_.enabled() || !slot_.store(EntryCodec::encode(entry_)) || !entry_.mayKeepBinary ||
         (!seenBefore && isBinaryCostly()))
       return;
-    // Half as much again, for the compiling that the driver does first.
-    if (!canAllocate(device_.quirks.binaryScratch / 2 * 3)) return;
-    try {
-      entry_.binary = binaryOf(program_, device_.id);
-    } catch (const Error&) {
-      return;
-    }
-    slot_.store(EntryCodec::encode(entry_));
+    entry_.binary = binaryToKeep(program_, device_);
+    if (!entry_.binary.empty()) slot_.store(EntryCodec::encode(entry_));
   }
 
   std::shared_ptr<ProgramState> finish(bool cached) {
@@ -212,6 +174,7 @@ class ProgramLoader {
     state->log = entry_.log;
     state->flags = flags_;
     state->checksRaces = settings_.checkRaces;
+    state->hasVariables = entry_.hasVariables;
     state->handle = program_;
     state->isUnaliased = !entry_.unaliased.empty();
     state->text = std::move(text_);
@@ -229,14 +192,10 @@ class ProgramLoader {
         parameter.name = nameInSource(parameter.name, device_);
 
       showFacts(entry_.facts[i], analyse, signature);
-      // A copy is counted as its original.
-      Tally& tally = isOwn_ ? context_->recorder.kernel({}, {}, {})
-                            : context_->recorder.kernel(signature.name, label, build);
-      state->kernels.emplace_back(*state, *context_, tally, std::move(handle), std::move(signature),
-                                  std::move(entry_.facts[i]), analyse);
+      Tally& tally = context_->recorder.kernel(signature.name, label, build);
+      state->add(tally, std::move(handle), std::move(signature), std::move(entry_.facts[i]), analyse);
     }
-    if (!isOwn_ || !countedAs_.empty())
-      context_->recorder.addBuild(isOwn_ ? countedAs_ : name_, start_, cached);
+    context_->recorder.addBuild(name_, start_, cached);
     return state;
   }
 
@@ -245,9 +204,6 @@ class ProgramLoader {
   BuildSettings settings_;
   const std::uint64_t start_ = hostNanos();
   std::string name_;
-  bool isOwn_ = false;
-  std::string countedAs_;
-  Answers knownAnswers_;
   std::unique_ptr<ProgramText> text_;
   CacheSlot slot_;
   SourceBuild build_;

@@ -2,20 +2,18 @@
 
 // Builds a program from its text, and learns what the disk cache keeps of it.
 
+#include <functional>
+#include <optional>
+
 #include "../frontend/recursion.hpp"
 #include "../rewrite/faster_copies.hpp"
 #include "ask_conditions.hpp"
 #include "cache_entry.hpp"
+#include "confirm.hpp"
 #include "parameters.hpp"
 #include "probe.hpp"
 
 namespace clrun::CLRUN_DETAIL {
-
-constexpr const char* kArgInfo = " -cl-kernel-arg-info";
-
-inline std::string nameInSource(const std::string& name, const DeviceInfo& device) {
-  return name.substr(device.quirks.prefixesBuiltinNames && startsWith(name, "_cl_") ? 4 : 0);
-}
 
 class SourceBuild {
  public:
@@ -26,46 +24,43 @@ class SourceBuild {
   cl::Program program;
 
   // Each wrong guess at a condition may bring new ones to light, so this goes on until the driver agrees.
-  // `settings` is null for the library's own programs, which are not read.
-  void compile(ProgramText& text, const BuildSettings* settings) {
-    for (bool copies = settings != nullptr && settings->analyse;;) {
+  void compile(ProgramText& text, const BuildSettings& settings) {
+    for (;;) {
       Unit unit(text);
-      const Source& source = unit.program.source;
-      const bool asks = std::any_of(unit.program.conditions.begin(), unit.program.conditions.end(),
-                                    [](const Condition& condition) { return condition.isDoubtful; });
-      if (asks && askConditions(context_, unit.program, flags, text.answers)) continue;
-      if (settings != nullptr) unit.parse();
-      const UnaliasedProgram copy =
-          copies ? UnaliasedProgram(unit, !settings->checkRaces) : UnaliasedProgram();
+      const std::vector<Condition>& conditions = unit.program.conditions;
+      const bool asksFirst =
+          std::any_of(conditions.begin(), conditions.end(), std::mem_fn(&Condition::isDoubtful));
+      const auto wasMisjudged = [&] { return askConditions(context_, unit.program, flags, text.answers); };
+      if (asksFirst && wasMisjudged()) continue;
+
+      unit.parse();
+      std::vector<Reading> readings = readKernels(unit);
+      entry.unaliased = settings.analyse ? writeUnaliased(unit, readings, !settings.checkRaces) : "";
+      std::optional<TypeProbe> types(std::in_place, context_, unit, flags);
       // Only a copy carries the claims, since its failure falls back on the source, and on a probe.
-      TypeProbe types(context_, unit, flags);
-      entry.unaliased = copy.text.empty() ? "" : copy.text + types.claimLayouts();
-      const Compiled compiled = build(copy.text.empty() ? source.text() : entry.unaliased);
-      if (!compiled.ok() && !asks && askConditions(context_, unit.program, flags, text.answers)) continue;
-      // Errors and warnings must quote the text as it was written.
-      if (!compiled.ok() && !copy.text.empty() && std::exchange(copies, false)) continue;
-      accept(compiled, source);
-      if (!copy.text.empty() && contains(entry.log, "warning"))
-        entry.log = source.inUserTerms(compileText(context_, source.text(), flags).log,
-                                       device_.quirks.logPositionPrefix);
-      entry.signatures = readSignatures(program, device_);
-      if (lostArgInfo_) recoverSignatures(source.text());
+      if (!entry.unaliased.empty())
+        append(entry.unaliased, {"\n", unit.program.undefines, types->claimLayouts()});
+
+      const Source& source = unit.program.source;
+      const Compiled compiled = build(entry.unaliased.empty() ? source.text() : entry.unaliased);
+      if (!compiled.ok() && !asksFirst && wasMisjudged()) continue;
+      if (entry.unaliased.empty()) {
+        acceptWithSignatures(compiled, source);
+      } else if (!acceptCopy(compiled, source, readings)) {
+        types.emplace(context_, unit, flags);
+      }
+      refuseRecursion(unit);
+      keepFacts(unit, *types, readings);
       entry.lookups = text.files.lookups();
       entry.answers = text.answers;
-      // Where a binary costs a compilation for each kernel, a large program makes do with the driver's cache.
-      constexpr std::size_t kFewKernels = 4;
-      entry.mayKeepBinary = !entry.signatures.empty() &&
-                            (!device_.quirks.slowBinaries || entry.signatures.size() <= kFewKernels) &&
-                            !contains(source.text(), "__TIME") && !contains(source.text(), "__DATE__");
-      if (settings == nullptr) return leaveUnread("it");
-      readKernels(unit, types);
-      if (markUnaliased(copy)) return;
-      copies = false;
+      entry.hasVariables = unit.parser.hasState || (unit.mayHaveState() && contains(flags, "-cl-std="));
+      entry.mayKeepBinary = mayKeepBinary(unit);
+      return;
     }
   }
 
   // The same for an entry from an earlier build, which has no binary.
-  void compileAgain(ProgramText& text, const BuildSettings* settings) {
+  void compileAgain(ProgramText& text, const BuildSettings& settings) {
     const Compiled compiled =
         build(entry.unaliased.empty() ? Unit(text).program.source.text() : entry.unaliased);
     program = compiled.program;
@@ -114,12 +109,8 @@ class SourceBuild {
 
   void leaveUnread(const char* kind) {
     entry.facts.clear();
-    entry.facts.resize(entry.signatures.size());
-    for (std::size_t i = 0; i < entry.facts.size(); ++i) {
-      entry.facts[i].parameters.resize(entry.signatures[i].size());
-      for (ParameterFacts& facts : entry.facts[i].parameters)
-        facts.reason = cat({"direction and bounds not proved (", kind, " is not read)"});
-    }
+    for (const Signature& kernel : entry.signatures)
+      entry.facts.push_back(unfollowed(kernel.size(), cat({kind, " is not read"})));
   }
 
  private:
@@ -127,41 +118,78 @@ class SourceBuild {
     return withArgInfo([&](const std::string& all) { return compileText(context_, text, all); });
   }
 
-  // Returns false if the driver sees a kernel otherwise than the parser did, so that the copy cannot be
-  // trusted.
-  bool markUnaliased(const UnaliasedProgram& copy) {
-    std::size_t confirmed = 0;
-    for (std::size_t k = 0; k < entry.facts.size(); ++k) {
-      KernelFacts& facts = entry.facts[k];
-      facts.isUnaliased = copy.holds(nameInSource(entry.signatures[k].name, device_));
-      confirmed += facts.isUnaliased && facts.isFollowed ? 1 : 0;
-    }
-    return confirmed == copy.kernels.size();
+  void acceptWithSignatures(const Compiled& compiled, const Source& source) {
+    accept(compiled, source);
+    entry.signatures = readSignatures(program, device_);
+    if (lostArgInfo_) recoverSignatures(source.text());
   }
 
-  void readKernels(Unit& unit, TypeProbe& types) {
+  // Builds the source in its place, and returns false, unless the copy was built and can be trusted.
+  bool acceptCopy(const Compiled& copy, const Source& source, std::vector<Reading>& readings) {
+    if (copy.ok()) acceptWithSignatures(copy, source);
+    if (copy.ok() && confirmsUnaliased(readings)) {
+      // Warnings must quote the text as it was written.
+      if (contains(entry.log, "warning"))
+        entry.log = source.inUserTerms(compileText(context_, source.text(), flags).log,
+                                       device_.quirks.logPositionPrefix);
+      return true;
+    }
+    const std::string text = std::exchange(entry.unaliased, {});
+    acceptWithSignatures(build(source.text()), source);
+    if (!copy.ok() && !contains(copy.log, "clrun_layout")) onFailedCopy().load()(text, copy.log);
+    for (Reading& reading : readings) reading.facts.isUnaliased = false;
+    return false;
+  }
+
+  // Whether the driver sees each unaliased kernel as the parser did.
+  bool confirmsUnaliased(const std::vector<Reading>& readings) const {
+    const auto isConfirmed = [&](const Reading& reading) {
+      const auto agrees = [&](const Signature& signature) {
+        return nameInSource(signature.name, device_) == reading.name &&
+               findMismatch(*reading.kernel, signature).empty();
+      };
+      return !reading.facts.isUnaliased ||
+             std::any_of(entry.signatures.begin(), entry.signatures.end(), agrees);
+    };
+    return std::all_of(readings.begin(), readings.end(), isConfirmed);
+  }
+
+  static void refuseRecursion(const Unit& unit) {
     for (const Unit::Declaration& declaration : unit.declarations) {
-      const Node* call = declaration.function != nullptr && declaration.function->isKernel
-                             ? findRecursion(*declaration.function)
-                             : nullptr;
+      if (declaration.function == nullptr || !declaration.function->isKernel) continue;
+      const Node* call = findRecursion(*declaration.function);
       if (call == nullptr) continue;
       throw BuildError(cat({"could not build ", unit.program.source.name()}), CL_BUILD_PROGRAM_FAILURE,
                        cat({unit.program.vocabulary.position(*call->name), ": error: '", call->name->text(),
                             "' is called recursively, which OpenCL C does not allow; use a loop"}));
     }
-    if (unit.mayHaveState() && device_.quirks.slowBinaries) entry.mayKeepBinary = false;
+  }
+
+  // Pairs what was read with the kernels that the driver has built.
+  void keepFacts(Unit& unit, TypeProbe& types, std::vector<Reading>& readings) {
     types.resolve(entry.signatures);
-    std::size_t budget = budgetFor(unit);
-    entry.facts.resize(entry.signatures.size());
-    for (std::size_t k = 0; k < entry.facts.size(); ++k) {
-      const Signature& signature = entry.signatures[k];
-      KernelFacts& facts = entry.facts[k] =
-          readKernel(unit, nameInSource(signature.name, device_), signature, budget);
+    entry.facts.clear();
+    for (const Signature& signature : entry.signatures) {
+      const std::string name = nameInSource(signature.name, device_);
+      const auto isNamed = [&](const Reading& reading) { return reading.name == name; };
+      const auto reading = std::find_if(readings.begin(), readings.end(), isNamed);
+      std::size_t noBudget = 0;
+      KernelFacts& facts = entry.facts.emplace_back(
+          confirmed(reading != readings.end() ? std::move(*reading) : readKernel(unit, name, noBudget), unit,
+                    signature));
       for (std::size_t i = 0; i < signature.size(); ++i) {
         types.describe(signature[i], facts.parameters[i]);
         facts.parameters[i].isFilled = fillsItsArray(facts, i, signature);
       }
     }
+  }
+
+  bool mayKeepBinary(const Unit& unit) const {
+    // Where a binary costs a compilation for each kernel, a large program makes do with the driver's cache.
+    constexpr std::size_t kFewKernels = 4;
+    const std::string& text = unit.program.source.text();
+    if (entry.signatures.empty() || contains(text, "__TIME") || contains(text, "__DATE__")) return false;
+    return !device_.quirks.slowBinaries || (entry.signatures.size() <= kFewKernels && !unit.mayHaveState());
   }
 
   const ContextState& context_;

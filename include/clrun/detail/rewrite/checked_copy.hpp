@@ -18,22 +18,19 @@ class CheckedCopyWriter {
  public:
   // Shadows need atomics of 64 bits. Under `mayBeGeneric`, a pointer without an address space may point to
   // any.
-  CheckedCopyWriter(Unit& unit, const Signature& signature, bool hasShadows, bool mayBeGeneric)
+  CheckedCopyWriter(Unit& unit, const Signature& signature, const KernelFacts& facts, bool hasShadows,
+                    bool mayBeGeneric)
       : unit_(unit),
         signature_(signature),
+        facts_(facts),
         hasShadows_(hasShadows),
         mayBeGeneric_(mayBeGeneric),
         editor_(unit),
         plain_(unit) {}
 
   CheckedCopy write() && {
-    std::size_t budget = budgetFor(unit_);
-    facts_.parameters.resize(signature_.size());
-    followKernel(unit_, signature_.name, signature_, budget, facts_, from_);
-    // The copy would have variables of its own, and a kernel that is called would have other arrays.
-    if ((facts_.uses & (kState | kCallsKernel)) != 0)
-      throw NotUnderstood{"it calls a kernel, or uses a variable of the program"};
     const Unit::Declaration& kernel = unit_.kernel(signature_.name);
+    from_ = provenanceOf(*kernel.function);
     functions_ = removeOtherFunctions(unit_, *kernel.function, editor_);
     const auto numberSite = [&](const Node& node) { return siteOf(node); };
     const BarrierVotes votes(functions_, editor_, numberSite);
@@ -51,6 +48,14 @@ class CheckedCopyWriter {
   }
 
  private:
+  // The facts may come from the disk cache, which does not say which node each instruction came from.
+  Provenance provenanceOf(const Entity& kernel) const {
+    std::size_t budget = budgetFor(unit_);
+    Translator translator(unit_.program.vocabulary, budget);
+    translator.translate(kernel);
+    return std::move(translator.out.from);
+  }
+
   std::size_t siteOf(const Node& node) {
     std::uint32_t at = 0;
     while (at + 1 < from_.nodes.size() &&
@@ -146,8 +151,8 @@ class CheckedCopyWriter {
                                 : "clrun_state_t* clrun_state, const uint clrun_apart");
     }
     for (const Entity* function : functions_) {
-      forEachNode(function->body, [&](const Node& node) {
-        if (node.kind == Node::Kind::Call && node.entity != nullptr)
+      forEachCall(*function, [&](const Node& node) {
+        if (node.entity != nullptr)
           editor.addFirstInList(node.name + 1, "clrun_state, " + votes.apartAt(node.name));
       });
     }
@@ -190,13 +195,17 @@ class CheckedCopyWriter {
          "\n#define CLRUN_SHARES_ORDER ", sharesOrder_, "\n__constant char clrun_spaces[] = {", spaces,
          "};\n__constant int clrun_grains[] = {", grains, "};\n#if ",
          mayBeGeneric_ ? "__OPENCL_C_VERSION__ == 200 || defined(__opencl_c_generic_address_space)" : "0", R"(
-#define CLRUN_NUMBER_ANY(p) CLRUN_HIDE((size_t)(const volatile void*)(p))
-#define CLRUN_POINTER_ANY(n) (void*)n
+typedef const volatile void* clrun_any_t;
+typedef void* clrun_pointer_t;
+#define CLRUN_NUMBER_ANY(p) CLRUN_HIDE((clrun_size_t)(clrun_any_t)(p))
+#define CLRUN_POINTER_ANY(n) (clrun_pointer_t)n
 #else
-#define CLRUN_NUMBER_ANY(p) CLRUN_HIDE((size_t)(p))
+#define CLRUN_NUMBER_ANY(p) CLRUN_HIDE((clrun_size_t)(p))
 #define CLRUN_POINTER_ANY(n) n
 #endif
-#define CLRUN_NUMBER_CONSTANT(p) (size_t)(p)
+// Macros are expanded within the program's text, which may have made a macro of any plain name.
+typedef size_t clrun_size_t;
+#define CLRUN_NUMBER_CONSTANT(p) (clrun_size_t)(p)
 #define CLRUN_POINTER_CONSTANT(n) n
 #define CLRUN_GROUP (get_group_id(0) + get_num_groups(0) * (get_group_id(1) + get_num_groups(1) * (ulong)get_group_id(2)))
 )",
@@ -205,8 +214,8 @@ class CheckedCopyWriter {
 
   Unit& unit_;
   const Signature& signature_;
+  const KernelFacts& facts_;
   const bool hasShadows_, mayBeGeneric_;
-  KernelFacts facts_;
   Provenance from_;
   List<const Entity*> functions_;
 

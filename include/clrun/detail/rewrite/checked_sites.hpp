@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "../../signature.hpp"
 #include "../analysis/read_kernel.hpp"
 #include "../analysis/value_use.hpp"
 #include "device_checks.hpp"
@@ -136,7 +137,7 @@ class SiteFinder {
 
   void finish(CheckedSite& site) {
     const Node& node = *site.node;
-    const bool isAtomic = (site.flags & kSiteIsAtomic) != 0, isCall = node.kind == Node::Kind::Call;
+    const bool isAtomic = (site.flags & kSiteIsAtomic) != 0;
     // Old kernels read volatile global memory for flags, as new ones use atomics.
     const bool isFlag = !isAtomic && (site.flags & (kSiteOrders | kSiteWrites)) == kSiteOrders &&
                         isAll(site.origins, Space::Global);
@@ -162,13 +163,7 @@ class SiteFinder {
       grains[i] = static_cast<std::uint8_t>(std::gcd(std::size_t{grains[i]}, grain));
       site.flags |= kSiteIsShadowed;
     }
-    // The compiler knows where an array in a packed struct lies.
-    const Node* base = isCall ? nullptr : node.lhs;
-    while (base != nullptr &&
-           (base->kind == Node::Kind::Index || base->kind == Node::Kind::Address ||
-            (base->kind == Node::Kind::Cast && base->lhs->type->kind == Type::Kind::Array)))
-      base = base->lhs;
-    if (isAligned || (base != nullptr && base->kind == Node::Kind::Member)) site.alignment = 1;
+    if (isAligned) site.alignment = 1;
   }
 
   const Code& code_;

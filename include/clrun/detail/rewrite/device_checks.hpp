@@ -243,8 +243,8 @@ CLRUN_INLINE void clrun_stored(clrun_state_t* s, ulong origins, uint site, uint 
 #define CLRUN_KEEP(x) (clrun_at = x)
 #define CLRUN_CHECK(T, space, keep, o, s, f, w, n, a, p) ((T)CLRUN_POINTER##space(keep(clrun_check(clrun_state, o, s, f, w, n, a, CLRUN_NUMBER##space(p)))))
 #define CLRUN_AT(T, space, keep, o, s, f, w, n, a, e) (*CLRUN_CHECK(T, space, keep, o, s, f, w, n, a, &e))
-#define CLRUN_LOAD(T, space, keep, o, s, f, w, n, a, stride, g, i, p) g(0, CLRUN_CHECK(T, space, keep, o, s, f, w, n, a, p + (size_t)i * stride))
-#define CLRUN_STORE(T, space, keep, o, s, f, w, n, a, stride, g, v, i, p) g(v, 0, CLRUN_CHECK(T, space, keep, o, s, f, w, n, a, p + (size_t)i * stride))
+#define CLRUN_LOAD(T, space, keep, o, s, f, w, n, a, stride, g, i, p) g(0, CLRUN_CHECK(T, space, keep, o, s, f, w, n, a, p + (clrun_size_t)i * stride))
+#define CLRUN_STORE(T, space, keep, o, s, f, w, n, a, stride, g, v, i, p) g(v, 0, CLRUN_CHECK(T, space, keep, o, s, f, w, n, a, p + (clrun_size_t)i * stride))
 )";
 
 }  // namespace clrun::CLRUN_DETAIL

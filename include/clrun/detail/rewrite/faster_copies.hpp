@@ -7,14 +7,6 @@
 
 namespace clrun::CLRUN_DETAIL {
 
-// Whether the tokens mean to the driver what the source does, and two builds of them could not be told apart.
-inline bool canBeCopied(const Unit& unit) {
-  const Tokens& tokens = unit.program.tokens;
-  return !unit.mayHaveState() && unit.program.vocabulary.tokensSayAll &&
-         std::none_of(tokens.begin(), tokens.end(),
-                      [](const Token& token) { return token.symbol->mayDiffer; });
-}
-
 // Adds restrict to the kernel's pointers, so that the compiler may keep an array's element in a register and
 // load early. It infers by itself which of them are only read. Returns whether there was any to add.
 inline bool addRestrict(const Entity& kernel, const KernelFacts& facts, bool mayRace, TokenEditor& editor) {
@@ -38,54 +30,33 @@ inline bool addRestrict(const Entity& kernel, const KernelFacts& facts, bool may
   return hasAdded;
 }
 
-// The definitions and conditions of the source come first, so that the driver still confirms each guess at
-// one.
-inline std::string textOfCopy(const Unit& unit, TokenEditor& editor) {
-  const Preprocessed& program = unit.program;
-  std::string text = program.questions;
-  for (std::size_t i = 0; i < program.conditions.size(); ++i)
-    append(text, {"#if CLRUN_HOLDS_", i, " != ", program.conditions[i].holds,
-                  "\n#error clrun misjudged a condition\n#endif\n"});
-  return cat({text, program.undefines, std::move(editor).text()});
+// Gives the text of the whole program with its kernels unaliased, and notes in their facts which are. It is
+// empty if none would gain. This is written before the driver has seen the program.
+inline std::string writeUnaliased(Unit& unit, std::vector<Reading>& readings, bool mayRace) {
+  // Each build would have variables of its own.
+  if (unit.mayHaveState()) return {};
+  // A kernel that another calls may get any pointers.
+  for (const Unit::Declaration& declaration : unit.declarations) {
+    for (const Token* token = declaration.body; token != declaration.end; ++token) {
+      Entity* named = token->symbol->entity;
+      if (named != nullptr && named->isKernel) named->isUsed = true;
+    }
+  }
+  TokenEditor editor(unit);
+  List<KernelFacts*> unaliased;
+  for (Reading& reading : readings) {
+    if (reading.kernel != nullptr && !reading.kernel->isUsed &&
+        addRestrict(*reading.kernel, reading.facts, mayRace, editor))
+      unaliased.push(&reading.facts);
+  }
+  try {
+    std::string text = unaliased.empty() ? "" : std::move(editor).text();
+    for (KernelFacts* facts : unaliased) facts->isUnaliased = true;
+    return text;
+  } catch (const NotUnderstood&) {
+    return {};
+  }
 }
-
-// This is written before the driver has seen the program, so the kernels' parameters are taken from the
-// parser.
-struct UnaliasedProgram {
-  std::string text;  // It is empty if no kernel would gain.
-  List<const Entity*> kernels;
-
-  UnaliasedProgram() = default;
-  UnaliasedProgram(Unit& unit, bool mayRace) {
-    if (!canBeCopied(unit)) return;
-    // A kernel that another calls may get any pointers.
-    for (const Unit::Declaration& declaration : unit.declarations) {
-      for (const Token* token = declaration.body; token != declaration.end; ++token) {
-        if (token->symbol->entity != nullptr && token->symbol->entity->isKernel)
-          token->symbol->entity->isUsed = true;
-      }
-    }
-    TokenEditor editor(unit);
-    std::size_t budget = budgetFor(unit);
-    for (const Unit::Declaration& declaration : unit.declarations) {
-      const Entity* kernel = declaration.function;
-      if (kernel == nullptr || !kernel->isKernel || kernel->isUsed || declaration.body == declaration.end)
-        continue;
-      Signature signature;
-      for (const Entity* parameter = kernel->parameters; parameter != nullptr; parameter = parameter->next)
-        signature.parameters.emplace_back().kind =
-            parameter->type->isAddress() ? ParameterKind::Pointer : ParameterKind::Value;
-      if (addRestrict(*kernel, readKernel(unit, kernel->name->text(), signature, budget), mayRace, editor))
-        kernels.push(kernel);
-    }
-    if (!kernels.empty()) text = textOfCopy(unit, editor);
-  }
-
-  bool holds(std::string_view name) const {
-    return std::any_of(kernels.begin(), kernels.end(),
-                       [&](const Entity* kernel) { return kernel->name->text() == name; });
-  }
-};
 
 struct FixedInteger {
   std::uint64_t parameter, bits;
@@ -96,10 +67,7 @@ struct CopyKind {
   List<FixedInteger> integers;  // The kernel still takes these, so that a launch is the same without them.
   bool isUnaliased, isForPieces;
 
-  bool operator==(const CopyKind& other) const {
-    return integers.bytes() == other.integers.bytes() && isUnaliased == other.isUnaliased &&
-           isForPieces == other.isForPieces;
-  }
+  std::string key() const { return cat({isUnaliased, isForPieces, integers.bytes()}); }
 };
 
 // Throws NotUnderstood.

@@ -48,8 +48,8 @@ inline void editForPieces(const Unit& unit, const Unit::Declaration& kernel, con
     }
   }
   for (const Entity* function : functions) {
-    forEachNode(function->body, [&](const Node& node) {
-      if (!needsCut || node.kind != Node::Kind::Call || node.name->is("assert")) return;
+    forEachCall(*function, [&](const Node& node) {
+      if (!needsCut || node.name->is("assert")) return;
       const bool isReplaced = node.name->isIn(
           " get_group_id get_global_size get_global_offset get_num_groups get_global_linear_id ");
       if (node.entity != nullptr ? isReplaced : builtinNamed(node.name->text()) == Builtin::Unknown)

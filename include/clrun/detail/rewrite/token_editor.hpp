@@ -1,15 +1,18 @@
 #pragma once
 
-// Writes a program again from its tokens, with edits. Each token keeps its file and line, and each pragma its
-// place. Every copy of a kernel is made with this.
+// Gathers the edits that make a copy of a kernel. Every copy is made with this.
 
 #include "../frontend/unit.hpp"
+#include "copy_writer.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
 class TokenEditor {
  public:
-  explicit TokenEditor(const Unit& unit) : program_(unit.program) { slots_.growTo(program_.tokens.size()); }
+  explicit TokenEditor(Unit& unit) : program_(unit.program) {
+    edits_.tokens.growTo(program_.tokens.size());
+    edits_.pragmas.growTo(program_.pragmas.size());
+  }
 
   void before(const Token* token, std::string_view text) { edit(slotOf(token).before, text, true); }
   void after(const Token* token, std::string_view text) { edit(slotOf(token).after, text, true); }
@@ -28,54 +31,29 @@ class TokenEditor {
     after(parenthesis, cat({text, isVoid || parenthesis[1].is(")") ? "" : ", "}));
   }
 
+  // The pragmas between these tokens go with them, unless they hold for what follows too.
   void remove(const Token* first, const Token* end) {
+    for (std::size_t i = firstPragmaFrom(first + 1); i < firstPragmaFrom(end); ++i)
+      edits_.pragmas[i].isRemoved = program_.pragmas[i].reach != Pragma::Reach::File;
     for (; first != end; ++first) slotOf(first).isRemoved = true;
   }
 
   // The tokens as they stand so far, on one line.
   std::string textOf(const Token* first, const Token* end) const {
     std::string text;
-    for (; first != end; ++first) write(first, text);
+    for (; first != end; ++first) {
+      const Edit& edit = slotOf(first);
+      append(text,
+             {edit.before, edit.replacement != nullptr ? edit.replacement : first->text(), " ", edit.after});
+    }
     return text;
   }
 
+  // Throws NotUnderstood.
   std::string text() && {
-    std::sort(wraps_.begin(), wraps_.end(), [](const Wrap& a, const Wrap& b) {
-      return a.first != b.first ? a.first < b.first : a.end != b.end ? a.end > b.end : a.order < b.order;
-    });
-    for (const Wrap& wrap : wraps_) {
-      edit(slotOf(wrap.first).before, wrap.opening, false);
-      after(wrap.end - 1, wrap.closing);
-    }
-    std::string text = program_.prelude;
-    const Pragma* pragma = program_.pragmas.begin();
-    Token place{nullptr, 0, 0xFFFF};
-    for (const Token* token = program_.tokens.begin(); token != &program_.tokens.back(); ++token) {
-      const std::size_t index = indexOf(token);
-      // Nothing may come between a loop and its pragma.
-      const bool isLoop = token->isIn(" for while do ") && !slots_[index].isRemoved;
-      const Pragma* last = pragma;
-      while (last != program_.pragmas.end() && last->before == index) ++last;
-      const bool opensFirst = isLoop && last != pragma && !contains(last[-1].text, "FP_CONTRACT");
-      if (opensFirst) text += slots_[index].before;
-
-      for (; pragma != program_.pragmas.end() && pragma->before == index; ++pragma) {
-        if (slots_[index].isRemoved && index != 0 && slots_[index - 1].isRemoved &&
-            !startsWith(pragma->text, "OPENCL EXT") && !pragma->mayPack)
-          continue;
-        append(text, {"\n#pragma ", pragma->text});
-        place.file = 0xFFFF;
-      }
-      if (slots_[index].isRemoved) continue;
-      if (token->file != place.file || token->line - place.line > 4) {
-        append(text, {"\n#line ", token->line, " ", cString(program_.vocabulary.fileOf(*token)), "\n"});
-      } else {
-        text.append(token->line - place.line, '\n');
-      }
-      place = *token;
-      write(token, text, !opensFirst);
-    }
-    return text + "\n";
+    applyWraps();
+    keepPragmasWithTheirStatements();
+    return CopyWriter(program_, edits_).write();
   }
 
  private:
@@ -85,47 +63,73 @@ class TokenEditor {
     std::size_t order;
   };
 
-  struct Slot {
-    const char *before = "", *replacement = nullptr, *after = "";
-    bool isRemoved = false;
-  };
-
   std::size_t indexOf(const Token* token) const {
     return static_cast<std::size_t>(token - program_.tokens.begin());
   }
-  Slot& slotOf(const Token* token) const { return slots_[indexOf(token)]; }
+
+  Edit& slotOf(const Token* token) const { return edits_.tokens[indexOf(token)]; }
+
+  // The first pragma that stands before this token or a later one.
+  std::size_t firstPragmaFrom(const Token* token) const {
+    const auto isEarlier = [&](const Pragma& pragma) { return pragma.before < indexOf(token); };
+    const List<Pragma>& all = program_.pragmas;
+    return static_cast<std::size_t>(std::partition_point(all.begin(), all.end(), isEarlier) - all.begin());
+  }
 
   void edit(const char*& slot, std::string_view text, bool inFront) {
     slot = arena_.keep(inFront ? cat({text, slot}) : cat({slot, text}));
   }
 
-  void write(const Token* token, std::string& text, bool withOpening = true) const {
-    const Slot& slot = slotOf(token);
-    append(text, {withOpening ? slot.before : "",
-                  slot.replacement != nullptr ? slot.replacement : token->text(), " ", slot.after});
+  void applyWraps() {
+    std::sort(wraps_.begin(), wraps_.end(), [](const Wrap& a, const Wrap& b) {
+      if (a.first != b.first) return a.first < b.first;
+      return a.end != b.end ? a.end > b.end : a.order < b.order;
+    });
+    for (const Wrap& wrap : wraps_) {
+      edit(slotOf(wrap.first).before, wrap.opening, false);
+      after(wrap.end - 1, wrap.closing);
+    }
   }
 
-  const Preprocessed& program_;
-  List<Slot> slots_;
+  // Text in front of a loop goes in front of its "#pragma unroll".
+  void keepPragmasWithTheirStatements() {
+    for (std::size_t i = 0; i < program_.pragmas.size(); ++i) {
+      const Pragma& pragma = program_.pragmas[i];
+      if (pragma.reach == Pragma::Reach::Statement)
+        edits_.pragmas[i].before = std::exchange(edits_.tokens[pragma.before].before, "");
+    }
+  }
+
+  Preprocessed& program_;
+  Edits edits_;
   List<Wrap> wraps_;
   Arena arena_;
 };
 
+// Calls `visit` for each call in a function, those in the operands of sizeof too.
+inline void forEachCall(const Entity& function, FunctionRef<void(const Node&)> visit) {
+  for (const Node* tree : {function.body, static_cast<const Node*>(function.unevaluated)}) {
+    forEachNode(tree, [&](const Node& node) {
+      if (node.kind == Node::Kind::Call) visit(node);
+    });
+  }
+}
+
 // Removes the functions that the kernel cannot reach, and gives those that it can.
 inline List<const Entity*> removeOtherFunctions(const Unit& unit, const Entity& kernel, TokenEditor& editor) {
   List<const Entity*> reached;
+  const auto isReached = [&](const Entity* function) {
+    return std::find(reached.begin(), reached.end(), function) != reached.end();
+  };
   reached.push(&kernel);
   for (std::size_t i = 0; i < reached.size(); ++i) {
-    forEachNode(reached[i]->body, [&](const Node& node) {
-      if (node.kind == Node::Kind::Call && node.entity != nullptr &&
-          std::find(reached.begin(), reached.end(), node.entity) == reached.end())
-        reached.push(node.entity);
+    forEachCall(*reached[i], [&](const Node& call) {
+      if (call.entity != nullptr && !isReached(call.entity)) reached.push(call.entity);
     });
   }
   for (const Unit::Declaration& declaration : unit.declarations) {
     const bool isFunction = declaration.function != nullptr || declaration.body != declaration.end;
-    if (isFunction && std::find(reached.begin(), reached.end(), declaration.function) == reached.end())
-      editor.remove(declaration.first, declaration.end);
+    if (isFunction && !isReached(declaration.function)) editor.remove(declaration.first, declaration.end);
   }
   return reached;
 }

@@ -4,9 +4,10 @@
 #include <cstring>
 #include <vector>
 
-#include "../base/layout.hpp"
 #include "../base/list.hpp"
-#include "../opencl/box.hpp"
+#include "../base/packing.hpp"
+#include "../opencl/box_commands.hpp"
+#include "../opencl/rectangle.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -19,12 +20,28 @@ struct Copy {
   char* bounce = nullptr;  // where the driver reads or writes instead of `host`
 
   // If set, the bytes are those of a strided array from `packedAt` on, and must bounce.
-  const Layout* layout = nullptr;
+  const StridedBox* layout = nullptr;
   std::size_t packedAt = 0;
-  const Box* box = nullptr;  // in place of `offset`; the driver must then get the copy whole
+  // One of these stands in place of `offset`. The driver must then get the copy whole.
+  const StridedBox* box = nullptr;
+  const Rectangle* pixels = nullptr;
 
   // If there is a pitch, the bytes lie in rows, from `packedAt` on. Only the first `rowBytes` of each move.
   std::size_t pitch = 0, rowBytes = 0;
+
+  static Copy ofHost(void* first, std::size_t size, const StridedBox* strides = nullptr) {
+    Copy copy;
+    copy.host = static_cast<char*>(first);
+    copy.bytes = size;
+    copy.layout = strides;
+    return copy;
+  }
+
+  static Copy ofImage(cl_mem image, const Rectangle& part) {
+    Copy copy{image};
+    copy.pixels = &part;
+    return copy;
+  }
 
   std::size_t payload() const { return pitch != 0 ? bytes / pitch * rowBytes + bytes % pitch : bytes; }
 
@@ -43,21 +60,19 @@ struct Copy {
 
   // Up to `most` bytes, from `start` on.
   Copy part(std::size_t start, std::size_t most) const {
-    return {buffer,
-            offset + start,
-            layout != nullptr ? host : host + start,
-            std::min(most, bytes - start),
-            bounce != nullptr ? bounce + start : nullptr,
-            layout,
-            packedAt + start,
-            nullptr,
-            pitch,
-            rowBytes};
+    Copy some = *this;
+    some.offset += start;
+    some.packedAt += start;
+    some.bytes = std::min(most, bytes - start);
+    if (layout == nullptr) some.host += start;
+    if (bounce != nullptr) some.bounce += start;
+    return some;
   }
 
   // Never blocks.
   cl_int enqueue(CopyDirection direction, cl_command_queue queue, cl_event* event) const {
     char* memory = bounce != nullptr ? bounce : host;
+    if (pixels != nullptr) return enqueuePixels(direction == CopyDirection::ToDevice, queue, memory, event);
     if (box != nullptr) return enqueueBox(direction == CopyDirection::ToDevice, queue, memory, event);
     // Narrow gaps may as well travel, if they end in the bounce memory.
     if (pitch != 0 && (memory == host || rowBytes < pitch - pitch / 16))
@@ -87,23 +102,26 @@ struct Copy {
     return status;
   }
 
+  cl_int enqueuePixels(bool writes, cl_command_queue queue, char* memory, cl_event* event) const {
+    const std::size_t *origin = pixels->origin.data(), *size = pixels->size.data();
+    if (writes)
+      return clEnqueueWriteImage(queue, buffer, CL_FALSE, origin, size, 0, 0, memory, 0, nullptr, event);
+    return clEnqueueReadImage(queue, buffer, CL_FALSE, origin, size, 0, 0, memory, 0, nullptr, event);
+  }
+
   cl_int enqueueBox(bool writes, cl_command_queue queue, char* memory, cl_event* event) const {
-    if (box->rowBytes == 0) {
-      const std::size_t *origin = box->origin.data(), *size = box->size.data();
-      return writes
-                 ? clEnqueueWriteImage(queue, buffer, CL_FALSE, origin, size, 0, 0, memory, 0, nullptr, event)
-                 : clEnqueueReadImage(queue, buffer, CL_FALSE, origin, size, 0, 0, memory, 0, nullptr, event);
-    }
-    return enqueueBetween(
-        *box, box->packed(), event, [&](const Box& part, const Box& onHost, cl_event* done) {
-          char* first = memory + onHost.origin[0];
-          const std::size_t *corner = part.origin.data(), *sides = part.size.data(), zero[3] = {};
-          return writes
-                     ? clEnqueueWriteBufferRect(queue, buffer, CL_FALSE, corner, zero, sides, part.rowBytes,
-                                                part.sliceBytes, 0, 0, first, 0, nullptr, done)
-                     : clEnqueueReadBufferRect(queue, buffer, CL_FALSE, corner, zero, sides, part.rowBytes,
-                                               part.sliceBytes, 0, 0, first, 0, nullptr, done);
-        });
+    const auto enqueuePiece = [&](const RectangleArguments& part, const RectangleArguments& onHost,
+                                  cl_event* done) {
+      const std::size_t zero[3] = {};
+      char* first = memory + onHost.origin[0];
+      if (writes) {
+        return clEnqueueWriteBufferRect(queue, buffer, CL_FALSE, part.origin, zero, part.region,
+                                        part.rowPitch, part.slicePitch, 0, 0, first, 0, nullptr, done);
+      }
+      return clEnqueueReadBufferRect(queue, buffer, CL_FALSE, part.origin, zero, part.region, part.rowPitch,
+                                     part.slicePitch, 0, 0, first, 0, nullptr, done);
+    };
+    return enqueueBetween(*box, packedLike(*box), lacksPadding(*box, buffer), event, enqueuePiece);
   }
 
   // Does a download's job for a buffer over `host` itself.
@@ -123,10 +141,17 @@ struct Copy {
     return follows;
   }
 
+  // Reads the host's bytes into memory of the library's own.
+  void packInto(void* packed) const {
+    Copy bounced = *this;
+    bounced.bounce = static_cast<char*>(packed);
+    bounced.moveOnHost(CopyDirection::ToDevice);
+  }
+
   // The other leg of a bounced copy.
   void moveOnHost(CopyDirection direction) const {
     if (bounce == host) return;
-    if (layout != nullptr) return layout->move(direction, host, packedAt, bounce, bytes);
+    if (layout != nullptr) return movePacked(*layout, direction, host, packedAt, bounce, bytes);
     if (pitch != 0) {
       for (const Rows part : rows()) {
         for (std::size_t row = 0; row < part.count; ++row)

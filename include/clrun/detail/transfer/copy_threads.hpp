@@ -121,7 +121,9 @@ class CopyThreads {
         if (visit == Visit::Worked) worked = hostNanos();
         if (visit == Visit::Worked || hostNanos() < worked + kStayAwakeNanos) continue;
         if (visit == Visit::Unwanted) break;
-        std::this_thread::sleep_for(std::chrono::microseconds(100));  // the job is waiting for a long kernel
+        // The job is waiting for a long kernel. Its leader copies too, so helpers may come back late.
+        std::this_thread::sleep_for(
+            std::chrono::nanoseconds(std::min<std::uint64_t>((hostNanos() - worked) / 4, 10'000'000)));
       }
     }
   }

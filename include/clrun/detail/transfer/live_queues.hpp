@@ -14,24 +14,21 @@ class LiveQueues {
   // A forked child leaves its parent's alone: their work will never end there, nor their threads.
   static std::shared_ptr<QueueState> make(std::shared_ptr<MemoryPools> pools,
                                           const cl::CommandQueue& adopted = {}) {
-    auto queue = makeForThisProcess<QueueState>(std::move(pools), adopted);
+    std::shared_ptr<QueueState> queue(new QueueState(std::move(pools), adopted), [](QueueState* unused) {
+      if (!unused->isInherited()) retire(unused);
+    });
+    queue->self = queue;
     if (queue->device.quirks.stopsAtExit) drainAtExit(queue->device);
-    List& all = list();
-    const std::lock_guard lock(all.mutex);
-    all.queues.remove_if([](const std::weak_ptr<QueueState>& other) { return other.expired(); });
-    all.queues.push_back(queue);
+    const std::lock_guard lock(list().mutex);
+    list().queues.remove_if([](const std::weak_ptr<QueueState>& other) { return other.expired(); });
+    list().queues.push_back(queue);
     return queue;
   }
 
   // The queue that this handle is part of; null if it is none of the library's.
   static std::shared_ptr<QueueState> find(cl_command_queue handle) {
-    std::vector<std::shared_ptr<QueueState>> all;
-    {
-      const std::lock_guard lock(list().mutex);
-      for (const std::weak_ptr<QueueState>& entry : list().queues) all.push_back(entry.lock());
-    }
-    for (const std::shared_ptr<QueueState>& queue : all) {
-      if (queue && queue->commands.isMadeOf(handle)) return queue;
+    for (const std::shared_ptr<QueueState>& queue : all()) {
+      if (queue->commands.isMadeOf(handle)) return queue;
     }
     return nullptr;
   }
@@ -68,28 +65,35 @@ class LiveQueues {
 #endif
   }
 
-  static constexpr std::uint64_t kPatience = 30'000'000'000;
+  static constexpr std::uint64_t kPatience = 28'000'000'000;
   static inline std::atomic<void (*)()> afterDrain{nullptr};  // also before any static object is destroyed
 
   // A kernel that never ends must not keep the process alive.
   static void drain(std::uint64_t patience = kPatience) noexcept {
-    const std::uint64_t deadline = hostNanos() + patience;
-    const std::lock_guard lock(list().mutex);
-    for (const std::weak_ptr<QueueState>& entry : list().queues) {
-      const std::shared_ptr<QueueState> queue = entry.lock();
-      try {
-        if (queue) queue->commands.drain(elapsed(hostNanos(), deadline));
-        if (queue) queue->failures.print();
-      } catch (const Error&) {
-        continue;  // a failed queue has stopped as well
-      }
+    const Pauses sinceStart;
+    for (const std::shared_ptr<QueueState>& queue : all()) {
+      awaitWork(*queue, elapsed(sinceStart.waitedNanos(), patience), 0);
+      queue->failures.print();
     }
   }
 
+  // For a queue that stays, though its last user has gone.
+  static void close(QueueState& queue) noexcept {
+    if (awaitWork(queue, kPatience, kStallNanos)() == nullptr) queue.close();
+  }
+
  private:
+  // Nobody has this queue any more, but its work had not ended, and still uses what the queue owns.
+  struct Abandoned {
+    std::shared_ptr<QueueState> queue;
+    cl::Event end;
+  };
+
   struct List {
-    std::mutex mutex;  // guards `queues`
+    std::mutex mutex;  // guards the next three
     std::list<std::weak_ptr<QueueState>> queues;
+    std::list<Abandoned> abandoned;
+    cl::Event overdue;  // It ends with the work that the patience has last run out on.
     std::atomic<int> handlers{0};
     std::atomic<bool> hasDriverThatStops{false};
   };
@@ -97,6 +101,49 @@ class LiveQueues {
   static inline const std::thread::id kFirstThread = std::this_thread::get_id();
 
   static List& list() { return ofThisProcess<List>(); }
+
+  static std::vector<std::shared_ptr<QueueState>> all() {
+    std::vector<std::shared_ptr<QueueState>> queues;
+    const std::lock_guard lock(list().mutex);
+    for (const std::weak_ptr<QueueState>& entry : list().queues) {
+      if (auto queue = entry.lock()) queues.push_back(std::move(queue));
+    }
+    for (const Abandoned& entry : list().abandoned) queues.push_back(entry.queue);
+    return queues;
+  }
+
+  // Returns null if the queue's work has ended, and else an event that ends with it. The patience is spent
+  // only once on a kernel that does not end, however many queues and handlers come to wait.
+  static cl::Event awaitWork(QueueState& queue, std::uint64_t patience, std::uint64_t heldNanos) noexcept {
+    constexpr std::uint64_t kRestOfPatience = 50'000'000;
+    if (queue.device.isLostToFork()) return {};
+    try {
+      std::unique_lock lock(list().mutex);
+      if (list().overdue() != nullptr && !hasEnded(list().overdue)) patience = kRestOfPatience;
+      lock.unlock();
+      cl::Event end = queue.commands.drain(patience, heldNanos);
+      const bool isOverdue =
+          end() != nullptr && patience > kPatience / 2 && !queue.commands.timeline->isHeld();
+      lock.lock();
+      if (isOverdue) list().overdue = end;
+      return end;
+    } catch (const std::exception&) {
+      return {};  // A queue that has failed has stopped as well.
+    }
+  }
+
+  static void retire(QueueState* unused) noexcept {
+    std::list<Abandoned> ended;  // These are destroyed under no lock.
+    std::shared_ptr<QueueState> queue(unused);
+    cl::Event end = awaitWork(*queue, kPatience, kStallNanos);
+    const std::lock_guard lock(list().mutex);
+    std::list<Abandoned>& abandoned = list().abandoned;
+    for (auto entry = abandoned.begin(); entry != abandoned.end();) {
+      const auto current = entry++;
+      if (!isUnderWay(current->end)) ended.splice(ended.end(), abandoned, current);
+    }
+    (end() != nullptr ? abandoned : ended).push_back({std::move(queue), std::move(end)});
+  }
 };
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -1,13 +1,35 @@
 #pragma once
 
-// The three ways in which a Context gets its queue.
+// The ways in which a Context gets its queue.
 
 #include "live_queues.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
+// The queue as a Context, a Program or a Kernel holds it. A handler may have captured a Buffer, which holds
+// the queue that holds the handler. So the handlers are dropped with the last of those that could make a
+// launch.
+inline std::shared_ptr<QueueState> forCallers(const std::shared_ptr<QueueState>& queue) {
+  struct HandlersKeeper {
+    explicit HandlersKeeper(std::shared_ptr<ContextState> of) : context(std::move(of)) {}
+    ~HandlersKeeper() {
+      context->setProgressHandler(nullptr);
+      context->notes.setHandler(nullptr);
+    }
+    std::shared_ptr<ContextState> context;
+  };
+  using Holder = std::pair<std::shared_ptr<QueueState>, std::shared_ptr<const void>>;
+
+  ContextState& context = queue->context;
+  if (context.isDefault || queue->isInherited()) return queue;
+  const std::lock_guard lock(context.handlersMutex);
+  std::shared_ptr<const void> keeper = context.handlersKeeper.lock();
+  if (!keeper) context.handlersKeeper = keeper = makeForThisProcess<HandlersKeeper>(queue->pools->context);
+  return {std::make_shared<Holder>(queue, std::move(keeper)), queue.get()};
+}
+
 inline std::shared_ptr<QueueState> openQueue(Selection selection, const cl::CommandQueue& adopted = {}) {
-  return LiveQueues::make(std::make_shared<MemoryPools>(std::move(selection)), adopted);
+  return forCallers(LiveQueues::make(std::make_shared<MemoryPools>(std::move(selection)), adopted));
 }
 
 // The default context is never destroyed: at exit its driver may be gone already. Its queue is finished
@@ -20,12 +42,15 @@ CLRUN_SHARED inline std::shared_ptr<QueueState> defaultQueue() {
   };
   static auto* const shared = new Shared;
   const std::lock_guard lock(shared->mutex);
-  if (!shared->queue) shared->queue = openQueue(select({}));
-  std::shared_ptr<QueueState> queue = shared->users.lock();
-  if (!queue)
-    shared->users = queue = {shared->queue.get(), [](QueueState* unused) {
-                               if (!unused->isInherited()) unused->close();
-                             }};
+  if (!shared->queue) {
+    shared->queue = LiveQueues::make(std::make_shared<MemoryPools>(select({})));
+    shared->queue->context.isDefault = true;
+  }
+  if (std::shared_ptr<QueueState> queue = shared->users.lock()) return queue;
+  std::shared_ptr<QueueState> queue(shared->queue.get(), [](QueueState* unused) {
+    if (!unused->isInherited()) LiveQueues::close(*unused);
+  });
+  queue->self = shared->users = queue;
   return queue;
 }
 

@@ -13,12 +13,12 @@ namespace clrun::CLRUN_DETAIL {
 // An asynchronous call, from its enqueueing until its host memory is up to date.
 class PendingCall : public std::enable_shared_from_this<PendingCall> {
  public:
-  explicit PendingCall(std::shared_ptr<QueueState> on) : queue(std::move(on)) { collect(*queue); }
+  explicit PendingCall(QueueState& on) : queue(on.self.lock()) { collect(*queue); }
 
   // Members are destroyed last to first: the transfers end before what they use is freed.
   const std::shared_ptr<QueueState> queue;
   std::vector<std::shared_ptr<const void>> owners;
-  std::vector<HostUse> hostUses;
+  HostUseList hostUses;
   TransferBatch transfers{*queue, TransferBatch::Mode::Async};
   cl::Event firstTimed, lastTimed;
   const std::uint64_t id = QueueState::newId();
@@ -30,7 +30,7 @@ class PendingCall : public std::enable_shared_from_this<PendingCall> {
     if (call->hostUses.empty()) return;
     {
       const std::lock_guard lock(outstanding().mutex);
-      for (const HostUse& use : call->hostUses) outstanding().uses.add(use, call);
+      outstanding().uses.add(call->hostUses, call);
       ++outstanding().count;
     }
     const std::lock_guard lock(call->queue->pending.mutex);
@@ -47,17 +47,15 @@ class PendingCall : public std::enable_shared_from_this<PendingCall> {
   }
 
   // For memory that is about to be freed. The call's Event still reports a failure.
-  static void settleQuietly(const void* data, std::size_t bytes) noexcept {
-    for (std::shared_ptr<PendingCall> earlier;
-         (earlier = findConflict({{data, bytes}, true})) && !earlier->isInherited();)
+  static void settleQuietly(const HostUse& use) noexcept {
+    for (std::shared_ptr<PendingCall> earlier; (earlier = findConflict(use)) && !earlier->isInherited();)
       earlier->completeQuietly();
   }
 
   // The caller holds a reference to the call.
   void completeQuietly() noexcept {
     if (completed_ || isInherited()) return;
-    cl_event done = transfers.done()();
-    clWaitForEvents(1, &done);  // outside the lock, so that ready() on another thread returns
+    queue->context.wait(transfers.done());  // outside the lock, so that ready() on another thread returns
     std::vector<std::shared_ptr<const void>> temporaries;
     const std::lock_guard lock(mutex_);
     if (completed_) return;
@@ -66,9 +64,6 @@ class PendingCall : public std::enable_shared_from_this<PendingCall> {
     temporaries.swap(owners);
     completed_ = true;
   }
-
-  // False if the driver does not say; complete() then finds out.
-  bool isUnderWay() const noexcept { return state() > CL_COMPLETE; }
 
   // In a forked child, the work never ends.
   bool isInherited() const { return depth_ != forkDepth() && !completed_; }
@@ -87,7 +82,7 @@ class PendingCall : public std::enable_shared_from_this<PendingCall> {
   }
 
   // Ends the transfers of the queue's calls that are over, however late they are waited for. Their host
-  // outputs are then current, and what they borrowed serves others. Their temporaries stay theirs.
+  // outputs are then current, their temporary containers are freed, and what they borrowed serves others.
   static void collect(QueueState& queue) {
     for (;;) {
       std::shared_ptr<PendingCall> oldest;
@@ -98,12 +93,7 @@ class PendingCall : public std::enable_shared_from_this<PendingCall> {
       const cl_int state = isOpen ? oldest->state() : CL_INVALID_EVENT;
       if (state > CL_COMPLETE) return;
       lock.unlock();
-      if (state != CL_INVALID_EVENT) {
-        const std::lock_guard completing(oldest->mutex_);
-        // Cleaning up after failed work would wait for the whole queue, so that is left to its Event.
-        state == CL_COMPLETE ? oldest->endTransfers()
-                             : oldest->noteFailure([&] { queue.commands.checkWait(state); });
-      }
+      if (state != CL_INVALID_EVENT) oldest->wrapUp(state);
       // Only now, so that another thread's finish() cannot return before the outputs are current.
       lock.lock();
       if (!queue.pending.calls.empty() && queue.pending.calls.front().lock() == oldest)
@@ -143,6 +133,17 @@ class PendingCall : public std::enable_shared_from_this<PendingCall> {
     transfers.release();
   }
 
+  // For a call whose work is over. One that has failed must still stop the next use of its arrays, and
+  // cleaning up after failed work would wait for the whole queue, so that is left to its Event.
+  void wrapUp(cl_int state) noexcept {
+    std::unique_lock lock(mutex_);
+    state == CL_COMPLETE ? endTransfers() : noteFailure([&] { queue->commands.checkWait(state); });
+    const bool freesMemory =
+        !failure_ && std::any_of(hostUses.begin(), hostUses.end(), std::mem_fn(&HostUse::isTemporary));
+    lock.unlock();
+    if (freesMemory) completeQuietly();
+  }
+
   // Keeps the first failure, under the kernel's name.
   void noteFailure(FunctionRef<void()> action) noexcept {
     try {
@@ -157,13 +158,13 @@ class PendingCall : public std::enable_shared_from_this<PendingCall> {
 
   static std::shared_ptr<PendingCall> findConflict(const HostUse& use) {
     const std::lock_guard lock(outstanding().mutex);
-    return outstanding().uses.findConflict(use);
+    return std::static_pointer_cast<PendingCall>(outstanding().uses.findConflict(use));
   }
 
   void withdraw() {
     if (hostUses.empty()) return;
     const std::lock_guard lock(outstanding().mutex);
-    for (const HostUse& use : hostUses) outstanding().uses.remove(use, this);
+    outstanding().uses.remove(hostUses, this);
     --outstanding().count;
   }
 

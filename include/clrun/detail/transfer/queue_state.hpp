@@ -30,6 +30,7 @@ class QueueState {
   OrderedQueue commands;
   TransferThread transferThread;
   const int madeAtDepth = forkDepth();
+  std::weak_ptr<QueueState> self;  // Memory and calls hold the queue through this; see forCallers().
   struct {
     std::mutex mutex;                             // guards `calls`
     std::list<std::weak_ptr<PendingCall>> calls;  // those with host memory, oldest first
@@ -98,7 +99,7 @@ class QueueState {
     }
   }
 
-  // The application has let go of the queue, so nobody is left to hear of a failure.
+  // The application has let go of the queue, so nobody is left to hear of a failure. Its work has ended.
   void close() noexcept {
     if (device.isLostToFork()) return;
     finishQuietly();

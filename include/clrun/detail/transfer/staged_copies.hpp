@@ -55,7 +55,7 @@ class StagedCopies {
   }
 
   void moveAfter(const cl::Event& opened, CopyDirection direction, const Copies& copies) {
-    queue_.commands.checkWait(statusOfWait(opened));
+    queue_.commands.checkWait(queue_.context.wait(opened));
     const std::uint64_t start = hostNanos();
     try {
       queue_.pools->rings.transfer(direction, copies);

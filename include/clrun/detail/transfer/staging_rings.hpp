@@ -36,14 +36,18 @@ class StagingRings {
         [&] { return transfer.copyOne(); });
   }
 
+  // One pipeline at a time leaves a channel free, for transfers that its kernels may be behind. A call that
+  // does not get the permit does without overlap, and so waits for no other call.
+  std::unique_lock<std::mutex> tryPermit() { return {overlapping_, std::try_to_lock}; }
+
   // Keeps both directions of the link and the device busy at once. Each direction has a channel.
   // A piece's results leave the ring only when all have arrived, unless they would fill it.
   //
   // NVIDIA's driver starts a kernel only after all uploads to its buffers that were enqueued before it. So
   // each kernel is enqueued right behind its own upload, and ahead of the next.
 
+  // The caller has the permit.
   void overlap(Pipeline& work) {
-    const std::lock_guard alone(overlapping_);
     const Lease sending(*this), returning(*this);
     RingTransfer up(pool_, CopyDirection::ToDevice, work.uploads, sending.channel->ring.data());
     RingTransfer down(pool_, CopyDirection::ToHost, work.downloads, returning.channel->ring.data());
@@ -61,6 +65,7 @@ class StagingRings {
     const auto lead = [&] {
       const std::size_t pieces = work.stops.size();
       std::vector<cl::Event> kernels;
+      Pauses idle(0);
       for (std::size_t finished = 0; work.done < pieces || !down.isDone();) {
         bool moved = up.advance(sending.channel->queue(), uploadsOf(kernels.size()));
         if (kernels.size() < pieces && up.sent() >= uploadsOf(kernels.size())) {
@@ -75,12 +80,17 @@ class StagingRings {
         const bool onlyKernelsAreLeft = !moved && kernels.size() == pieces && down.isIdle();
         if (finished < kernels.size() && up.landed() >= uploadsOf(finished) &&
             (onlyKernelsAreLeft || hasEnded(kernels[finished]))) {
-          waitFor(kernels[finished++]);
+          checkStatus(context_.wait(kernels[finished++]), "finish the device's work");
           moved = true;
         }
         // The link would stand still while the leader copied.
         const bool watches = threads > 4 && (up.isFlying() || down.isFlying());
-        if (!moved && !watches && !copyOne()) std::this_thread::yield();
+        if (moved || (!watches && copyOne())) {
+          idle = Pauses(0);
+          continue;
+        }
+        idle.pause();
+        if (!watches) std::this_thread::yield();
       }
     };
     try {
@@ -136,7 +146,6 @@ class StagingRings {
   BufferPool& pool_;
   HostMemory& memory_;
   CopyThreads& threads_;
-  // One pipeline at a time leaves a channel free, for transfers that its kernels may be behind.
   std::mutex overlapping_;
   std::mutex mutex_;  // guards all below, and which channels are taken
   std::condition_variable freed_;

@@ -103,6 +103,9 @@ class TransferBatch {
     queue_.addTimeSince(start, CopyDirection::ToHost, work.downloads);
   }
 
+  // OpenCL forbids releasing memory while its command waits behind a user event.
+  void keepAlive(cl_mem memory) { keptAlive_.emplace_back(memory, true); }
+
   // Says that enqueued work uses the caller's memory.
   void touchHost() { busy_ = mustWait_ = true; }
 
@@ -174,7 +177,7 @@ class TransferBatch {
       busy_ = false;
       return;
     }
-    const cl_int status = waitsForQueue_ ? queue_.commands.tryFinish() : clWaitForEvents(1, &done_());
+    const cl_int status = waitsForQueue_ ? queue_.commands.tryFinish() : queue_.context.wait(done_);
     busy_ = status != CL_SUCCESS;
     if (busy_) release();
     if (staging_.failure) std::rethrow_exception(staging_.failure);
@@ -199,6 +202,7 @@ class TransferBatch {
         std::copy(array.bytes.begin(), array.bytes.end(), array.place);
     }
     inPlace_.clear();
+    keptAlive_.clear();
     borrowed_.giveBack(pools_);
   }
 
@@ -227,8 +231,8 @@ class TransferBatch {
     const bool hasHelpers = pools_.copyThreads.limit() > 1;
     const std::size_t maxBounced = hasHelpers ? BounceArena::kBytes / 4 : std::size_t{1} << 20;
     const bool pageable = queue_.device.discreteGpu() && !isCold_ && !isPinned(copy);
-    const bool canStage = pageable && copy.box == nullptr && copy.bytes >= std::size_t{1} << 20 &&
-                          (hasHelpers || copy.layout != nullptr);
+    const bool canStage = pageable && copy.box == nullptr && copy.pixels == nullptr &&
+                          copy.bytes >= std::size_t{1} << 20 && (hasHelpers || copy.layout != nullptr);
     const bool mustBounce = mode_ == Mode::Detached || (copy.layout != nullptr && !canStage);
     if ((mustBounce || (pageable && copy.bytes <= maxBounced)) && takeBounce(copy, mustBounce)) {
       bounced.push_back(copy);
@@ -276,6 +280,7 @@ class TransferBatch {
   std::list<Preserved> preserved_;
   std::uint64_t position_ = 0;
   std::vector<cl::Buffer> inPlace_;
+  std::vector<cl::Memory> keptAlive_;
   Copies bouncedUploads_, bouncedDownloads_;
 
   cl::Event done_;

@@ -1,0 +1,240 @@
+#pragma once
+
+// Hands one piece of a planned launch, whose arrays are all on the device, to the driver.
+
+#include "../plan/aliases.hpp"
+#include "../plan/pace.hpp"
+#include "../plan/words.hpp"
+#include "../program/copies.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// The whole groups, then each combination of remainders: one part if the block divides the range, up to eight
+// if not.
+class GridParts {
+ public:
+  struct Part {
+    Shape offset, size, block;
+  };
+
+  GridParts(const RangeData& range, const DeviceInfo& device) {
+    parts_[0] = {range.offset, range.size, range.block};
+    for (std::size_t d = 0; d < range.dimensions; ++d) {
+      const std::size_t rest = range.block[d] == 1 ? 0 : range.size[d] % range.block[d];
+      if (rest == 0) continue;
+      const std::size_t whole = range.size[d] - rest;
+      for (std::size_t i = 0, before = count_; i < before; ++i) {
+        if (whole != 0) parts_[count_++] = parts_[i];
+        Part& remainder = whole != 0 ? parts_[count_ - 1] : parts_[i];
+        parts_[i].size[d] = whole;
+        remainder.offset[d] += whole;
+        remainder.size[d] = rest;
+        remainder.block[d] = device.quirks.compilesPerBlockSize ? 1 : rest;
+      }
+    }
+  }
+
+  const Part* begin() const { return parts_; }
+  const Part* end() const { return parts_ + count_; }
+
+ private:
+  Part parts_[8];
+  std::size_t count_ = 1;
+};
+
+struct KernelEvents {
+  bool wanted = false;
+  bool timed = false;
+  cl::Event first, last;                        // `first` is null if there was only one launch
+  bool hasStarted = false, isEnqueued = false;  // Some part of the range is in the queue, or all are.
+};
+
+// The memory that arrays were given when the plan was carried out, which the driver gets in place of the
+// plan's own handles.
+class Substitutes {
+ public:
+  struct Memory {
+    cl_mem handle = nullptr;
+    std::int64_t shift = 0;  // The array starts so many bytes into it, which for a window is before it.
+  };
+
+  cl_mem checkLog = nullptr;
+
+  Memory of(std::size_t index) const { return index < memory_.size() ? memory_[index] : Memory{}; }
+
+  void set(std::size_t index, Memory memory) {
+    memory_.growTo(index + 1);
+    memory_[index] = memory;
+  }
+
+  void setTwins(const LaunchPlan& plan, std::size_t first, Memory memory) {
+    forEachTwin(plan, first, [&](std::size_t twin) { set(twin, memory); });
+  }
+
+ private:
+  List<Memory> memory_;
+};
+
+// The driver would not launch a copy of the kernel, which will not be chosen for such a launch again.
+class CopyRefused : public RangeError {
+  using RangeError::RangeError;
+};
+
+// Sets the arguments that a copy has in front of the kernel's own, and gives their number.
+inline cl_uint setAddedArguments(const LaunchPlan& plan, const Substitutes& given, const RangeData& piece,
+                                 cl_kernel kernel) {
+  cl_uint count = 0;
+  const auto add = [&](const void* value, std::size_t bytes) {
+    checkStatus(clSetKernelArg(kernel, count++, bytes, value), "set an argument");
+  };
+  if (plan.build->kind == KernelBuild::Kind::Checked) add(&given.checkLog, sizeof(void*));
+  if (plan.build->kind != KernelBuild::Kind::Piece) return count;
+
+  const RangeData& whole = plan.range;
+  const std::size_t axis = plan.cut ? plan.cut->axis : 0;
+  const std::size_t firstGroup = (piece.offset[axis] - whole.offset[axis]) / piece.block[axis];
+  const cl_ulong cut[4] = {axis, whole.size[axis], whole.offset[axis], firstGroup};
+  add(cut, sizeof cut);
+  for (std::size_t i = 0; i < plan.args.size; ++i) {
+    const cl_long shift =
+        given.of(i).handle != nullptr ? given.of(i).shift : static_cast<cl_long>(plan[i].shift);
+    if (isGlobalPointer(plan.kernel.signature[i])) add(&shift, sizeof shift);
+  }
+  return count;
+}
+
+// The caller holds the build's lock.
+inline void setArguments(const LaunchPlan& plan, const Substitutes& given, const RangeData& piece,
+                         cl_kernel kernel) {
+  std::vector<std::uint64_t>& bound = plan.build->boundSerials;
+  const bool remembers = kernel == plan.build->handle() && !bound.empty();
+  const cl_uint first = setAddedArguments(plan, given, piece, kernel);
+  for (cl_uint i = 0; i < plan.args.size; ++i) {
+    const Binding& binding = plan[i];
+    cl_mem memory = given.of(i).handle;
+    const std::uint64_t serial = memory != nullptr ? 0 : binding.serial;
+    if (remembers && serial != 0 && bound[i] == serial) continue;
+
+    const void* value = memory != nullptr ? &memory : plan.valueOf(i);
+    const cl_int status = binding.is(Passed::Svm)
+                              ? newerCalls().setSvmArgument(kernel, first + i, binding.svm)
+                              : clSetKernelArg(kernel, first + i, binding.valueBytes, value);
+    if (remembers) bound[i] = status == CL_SUCCESS ? serial : 0;
+    if (status == CL_SUCCESS) continue;
+    if (isOutOfMemory(status)) checkStatus(status, "set an argument");
+    plan.refuse(i,
+                {"was refused by the driver (", statusName(status), "): got ", wordsFor(plan.args[i]), " of ",
+                 binding.valueBytes, " bytes; pass exactly the kernel's type"},
+                status);
+  }
+}
+
+// Only some devices hold all constant arrays together to the limit of one, so this is not refused beforehand.
+inline void explainConstantMemory(const LaunchPlan& plan, cl_int status) {
+  const DeviceInfo& device = plan.queue.device;
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < plan.args.size; ++i) {
+    if (plan.kernel.signature[i].addressSpace == AddressSpace::Constant) bytes += plan[i].arrayBytes;
+  }
+  if (!isOutOfMemory(status) || bytes <= device.constantMem) return;
+  plan.refuse({"its constant arrays have ", bytes, " bytes together, over the limit of ", device.constantMem,
+               " for constant memory on ", device.name, "; make some of them const global"},
+              status);
+}
+
+[[noreturn]] inline void failLaunch(const LaunchPlan& plan, cl_int status) {
+  explainConstantMemory(plan, status);
+  KernelBuild& build = *plan.build;
+  const Shape& block = plan.range.block;
+  std::string why = describeExcessParameters(plan.kernel, build.kind);
+  const bool hasExcess = !why.empty();
+  if (!hasExcess && volumeOf(block) > build.maxBlock) {
+    why = cat({"block ", plan.range.str(block), " needs more registers than ", plan.queue.device.name,
+               " has for a group; use a smaller block: ", build.maxBlock, " items always fit"});
+  }
+  if (why.empty() || (status != CL_OUT_OF_RESOURCES && status != CL_INVALID_WORK_GROUP_SIZE))
+    failDriver(status, {"launch ", plan.kernel.signature.str(), " over ", plan.rangeInWords()});
+  if (build.kind == KernelBuild::Kind::AsWritten) plan.refuse<RangeError>({why}, status);
+  build.refusedBlock = hasExcess ? 0 : volumeOf(block);
+  plan.refuse<CopyRefused>({why}, status);
+}
+
+inline std::size_t bytesOfArrays(const LaunchPlan& plan) {
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < plan.args.size; ++i) bytes += plan[i].isArray() ? plan[i].arrayBytes : 0;
+  return bytes;
+}
+
+inline void enqueueKernel(const LaunchPlan& plan, const Substitutes& given, const RangeData& piece,
+                          KernelEvents& events) {
+  QueueState& queue = plan.queue;
+  KernelBuild& build = *plan.build;
+  Tracking tracking{events.wanted ? &events.last : nullptr, &plan.kernel.tally, bytesOfArrays(plan),
+                    events.timed};
+  if (queue.device.quirks.spinsWhileWaiting) tracking.nanos = longestNanos(plan);
+
+  // A kernel object that has had an SVM pointer is not trusted with buffers again; see quirks.hpp.
+  const cl::Kernel own =
+      plan.has(Passed::Svm)
+          ? createKernel(build.program, infoText(clGetKernelInfo, build.handle(), CL_KERNEL_FUNCTION_NAME))
+          : cl::Kernel();
+  cl_kernel kernel = own() != nullptr ? own() : build.handle();
+
+  const auto order = queue.commands.exclusive();
+  const std::lock_guard lock(build.mutex);
+  setArguments(plan, given, piece, kernel);
+  for (const GridParts::Part& part : GridParts(piece, queue.device)) {
+    if (events.timed && events.first() == nullptr) events.first = std::move(events.last);
+    const auto enqueue = [&](cl_command_queue handle, cl_event* event) {
+      const bool isMoved = (part.offset[0] | part.offset[1] | part.offset[2]) != 0;
+      return clEnqueueNDRangeKernel(handle, kernel, static_cast<cl_uint>(piece.dimensions),
+                                    isMoved ? part.offset.data() : nullptr, part.size.data(),
+                                    part.block.data(), 0, nullptr, event);
+    };
+    const cl_int status = queue.trySubmit(enqueue, tracking);
+    if (status != CL_SUCCESS) failLaunch(plan, status);
+    events.hasStarted = true;
+  }
+  events.isEnqueued = true;
+  queue.commands.timeline->noteLaunch(plan.kernel.tally);
+  if (queue.device.quirks.waitsForFlush) queue.commands.flush();
+}
+
+// Coarse-grained SVM belongs to the host except around a kernel that takes it.
+inline void handOverSvm(const LaunchPlan& plan, FunctionRef<void()> enqueue) {
+  QueueState& queue = plan.queue;
+  List<HostAllocation> unmapped;
+  const auto remap = [&] {
+    cl_int status = CL_SUCCESS;
+    for (const HostAllocation& block : unmapped) {
+      const cl_int result = queue.trySubmit([&](cl_command_queue handle, cl_event* event) {
+        return HostMemory::mapSvm(handle, block, CL_FALSE, event);
+      });
+      if (result != CL_SUCCESS) status = result;
+    }
+    return status;
+  };
+
+  const auto order = queue.commands.exclusive();
+  const std::lock_guard lock(queue.pools->svmHandover);
+  try {
+    for (std::size_t i = 0; i < plan.args.size; ++i) {
+      if (!plan[i].is(Passed::Svm)) continue;
+      const HostAllocation block = queue.pools->hostMemory.find(plan[i].svm);
+      const auto isSame = [&](const HostAllocation& other) { return other.data == block.data; };
+      if (block.kind != HostKind::CoarseSvm || std::any_of(unmapped.begin(), unmapped.end(), isSame))
+        continue;
+      queue.submit("unmap shared virtual memory", [&](cl_command_queue handle, cl_event* event) {
+        return HostMemory::unmapSvm(handle, block, event);
+      });
+      unmapped.push(block);
+    }
+    enqueue();
+  } catch (...) {
+    remap();
+    throw;
+  }
+  checkStatus(remap(), "map shared virtual memory");
+}
+
+}  // namespace clrun::CLRUN_DETAIL
