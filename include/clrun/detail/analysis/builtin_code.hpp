@@ -27,10 +27,11 @@ class BuiltinCode {
     if (kind == Builtin::Grid) return gridQuery();
     if (kind == Builtin::Vector && endsInPointer && count_ == (vectorAccessOf(name_).isStore ? 3U : 2U))
       return vectorAccess();
-    if (kind == Builtin::Atomic && count_ != 0 && typeOf(0).isAddress()) return atomic();
-    if (kind == Builtin::GroupCopy && count_ >= 4 && typeOf(0).isAddress() && typeOf(1).isAddress())
+    if (kind == Builtin::Atomic && count_ != 0 && pointsToAtomic(typeOf(0))) return atomic();
+    if (kind == Builtin::GroupCopy && count_ >= 4 && typeOf(0).isAddress() && typeOf(1).isAddress() &&
+        sizeOf(*typeOf(0).target) == sizeOf(*typeOf(1).target))
       return groupCopy();
-    if (kind == Builtin::WritesLast && endsInPointer) {
+    if (kind == Builtin::WritesLast && endsInPointer && fitsSecondResult(*typeOf(count_ - 1).target)) {
       const Type& type = *typeOf(--count_).target;
       out_.store({&call_, &type, arguments_[count_].value, true, 0, alignmentOf(type)},
                  out_.opaque(type, gather(0)));
@@ -78,6 +79,18 @@ class BuiltinCode {
 
   const Type& typeOf(std::size_t index) const { return *arguments_[index].node->type; }
   std::int64_t nameCode() const { return static_cast<std::int64_t>(checksum(name_) >> 2); }
+
+  // C lets a function take a pointer of another type, which then says nothing of the bytes that it reaches.
+  // These two say that the type is the function's own.
+  static bool pointsToAtomic(const Type& pointer) {
+    return pointer.isAddress() && pointer.target->isNumber() && !pointer.target->isVector() &&
+           sizeOf(*pointer.target) >= 4;
+  }
+  bool fitsSecondResult(const Type& target) const {
+    const Scalar wanted = isOneOf(name_, " frexp lgamma_r remquo ") ? Scalar::Int : typeOf(0).base;
+    return target.isNumber() && typeOf(0).isNumber() && target.base == wanted &&
+           target.count == typeOf(0).count;
+  }
 
   Register gather(std::size_t first, Kind kind = Kind::Unknown) {
     Register all = kNone;
@@ -174,22 +187,24 @@ class BuiltinCode {
 
   Register vectorAccess() {
     const VectorAccess access = vectorAccessOf(name_);
-    const Type& element = *typeOf(count_ - 1).target;
+    const Type& target = *typeOf(count_ - 1).target;
+    if (!target.isNumber() || target.isVector()) return out_.opaque(*call_.type, gather(0));
+    // The name and the value choose the overload, whatever the pointer's type.
+    const bool storesVector = access.isStore && typeOf(0).isVector();
+    const Scalar element = access.ofHalves ? Scalar::Half : storesVector ? typeOf(0).base : target.base;
     const std::size_t size = sizeOf(element), lanes = access.lanes;
-    if (!element.isNumber() || element.isVector()) return out_.opaque(*call_.type, gather(0));
     const Register address = out_.make(Kind::Index, Scalar::Struct, arguments_[count_ - 1].value,
                                        asSize(count_ - 2), static_cast<std::int64_t>(size * access.stride));
-    const Type vector{Type::Kind::Number, element.base, lanes,
-                      size * (access.isAligned ? access.stride : lanes)};
+    const Type vector{Type::Kind::Number, element, lanes, size * (access.isAligned ? access.stride : lanes)};
     const Place place{&call_, &vector, address, true, 0, access.isAligned ? size * access.stride : size};
     if (access.isStore) {
       const bool fits = typeOf(0).isNumber() && typeOf(0).count == lanes;
       const Register first = out_.top;
       for (Register lane = 0; lane < lanes; ++lane)
-        out_.make(!fits                            ? Kind::Unknown
-                  : typeOf(0).base == element.base ? Kind::Move
-                                                   : Kind::Mix,
-                  element.base, arguments_[0].value + (fits ? lane : 0));
+        out_.make(!fits                       ? Kind::Unknown
+                  : typeOf(0).base == element ? Kind::Move
+                                              : Kind::Mix,
+                  element, arguments_[0].value + (fits ? lane : 0));
       out_.store(place, first);
       return first;
     }

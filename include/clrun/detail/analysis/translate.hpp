@@ -252,6 +252,15 @@ class Translator {
 
   // Expressions
 
+  // A variable's value lies in its own registers, which a `later` operand may assign to.
+  Register valueBefore(const Node& node, const Node* later) {
+    const Register result = value(node);
+    for (; later != nullptr; later = later->next) {
+      if (later->assigns) return out.copy(result, *node.type);
+    }
+    return result;
+  }
+
   Register convert(const Node& node) {
     const Type &from = *node.lhs->type, &to = *node.type;
     const Register operand = value(*node.lhs), first = out.top;
@@ -284,7 +293,7 @@ class Translator {
 
   Register binary(const Node& node) {
     const Type& type = *node.lhs->type;
-    Register a = value(*node.lhs), b = value(*node.rhs);
+    Register a = valueBefore(*node.lhs, node.rhs), b = value(*node.rhs);
     if (node.isSwapped) std::swap(a, b);
     const Register first = out.top;
     for (Register lane = 0; lane < type.count; ++lane)
@@ -345,7 +354,7 @@ class Translator {
   Register assign(const Node& node) {
     const Register outer[] = {operand_, previous_};
     const Register operand =
-        node.rhs->kind == Syntax::Constant && node.lhs != nullptr ? kNone : value(*node.rhs);
+        node.rhs->kind == Syntax::Constant && node.lhs != nullptr ? kNone : valueBefore(*node.rhs, node.lhs);
     const Place place = node.lhs != nullptr ? locate(*node.lhs) : Place{};
     if (node.lhs != nullptr && (node.lhs->kind == Syntax::Opaque || node.lhs->kind == Syntax::Call))
       out.vocabulary.giveUp(*node.first, {"what is assigned to is not known"});
@@ -389,9 +398,11 @@ class Translator {
 
   Register call(const Node& node) {
     if (node.entity == nullptr && node.name->is("assert")) return assertion(node);
+    // Its argument is not evaluated.
+    if (node.entity == nullptr && node.name->is("__builtin_assume")) return out.opaque(*node.type, kNone);
     List<BuiltinCode::Argument> arguments;
     for (const Node* argument = node.lhs; argument != nullptr; argument = argument->next)
-      arguments.push({argument, value(*argument)});
+      arguments.push({argument, valueBefore(*argument, argument->next)});
     out.at = &node;
     if (node.entity == nullptr) return BuiltinCode(out, node, arguments).write();
     const Entity& helper = *node.entity;
@@ -430,7 +441,7 @@ class Translator {
       case Syntax::Previous: return previous_;
       case Syntax::Address: return addressOf(*node.lhs);
       case Syntax::Index: {
-        const Register pointer = value(*node.lhs);
+        const Register pointer = valueBefore(*node.lhs, node.rhs);
         return out.make(Kind::Index, Scalar::Struct, pointer, value(*node.rhs), node.value);
       }
       case Syntax::Cast: return convert(node);

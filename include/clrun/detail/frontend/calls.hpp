@@ -7,6 +7,19 @@
 
 namespace clrun::CLRUN_DETAIL {
 
+// A build option, or a device without doubles, makes a float of a literal such as 0.1.
+inline bool mayBeFloatInstead(const Node& argument) {
+  if (argument.type->base != Scalar::Double) return false;
+  Node alone = argument;
+  alone.next = nullptr;
+  bool hasLiteral = false;
+  forEachNode(&alone, [&](const Node& node) {
+    const bool isLiteral = node.kind == Node::Kind::Constant || node.kind == Node::Kind::Opaque;
+    hasLiteral = hasLiteral || (isLiteral && node.type->base == Scalar::Double);
+  });
+  return hasLiteral;
+}
+
 // Chooses the overload that fits exactly, or else the only one that could fit.
 inline Node* helperCall(ExpressionBuilder& build, Node* call, Entity* overloads) {
   std::size_t exact = 0, possible = 0;
@@ -18,7 +31,7 @@ inline Node* helperCall(ExpressionBuilder& build, Node* call, Entity* overloads)
     for (; argument != nullptr && parameter != nullptr;
          argument = argument->next, parameter = parameter->next) {
       const Type &given = *argument->type, &wanted = *parameter->type;
-      isExact = isExact && areIdentical(given, wanted);
+      isExact = isExact && areIdentical(given, wanted) && !mayBeFloatInstead(*argument);
       isPossible = isPossible && (!given.isVector() || areSame(given, wanted));
     }
     if (argument != nullptr || parameter != nullptr || !isPossible) continue;
@@ -98,13 +111,20 @@ inline const Type* builtinResult(ExpressionBuilder& build, const Node& call) {
 
   const Type* type = overloadType(build, call.lhs, name == "mul24" || name == "mad24");
   if (name == "select") {
-    const bool areAlike = call.lhs->next != nullptr && first.isNumber() && !first.isSignedChar &&
-                          areIdentical(first, *call.lhs->next->type);
+    const bool hasOverload = first.isNumber() && !first.isSignedChar && first.base != Scalar::Boolean;
+    const bool areAlike =
+        call.lhs->next != nullptr && hasOverload && areIdentical(first, *call.lhs->next->type);
     return areAlike && (first.isVector() || !last->type->isVector()) ? build.number(first.base, first.count)
            : first.isVector()                                        ? &first
                                                                      : build.opaque;
   }
   if (!type->isNumber() || name == "upsample" || name == "nan") return build.opaque;
+  // A real number that is given to a function of integers is converted to one of them.
+  if (!isInteger(type->base) && isOneOf(name, kIntegerFunctions) && !isOneOf(name, " min max clamp "))
+    return build.opaque;
+  const bool isOfFloatsOnly = startsWith(name, "half_") || startsWith(name, "native_");
+  if (isOfFloatsOnly && type->base != Scalar::Float) return build.opaque;
+  if (isOneOf(name, " pown rootn ldexp ") && !areSame(*type, first)) return build.opaque;
   if (kind == Builtin::Reducing) return build.number(type->base);
   if (name == "ilogb") return build.number(Scalar::Int, type->count);
   if (isOneOf(name, kComparingFunctions)) return build.truthType(*type);

@@ -4,7 +4,8 @@
 
 #include <forward_list>
 
-#include "token.hpp"
+#include "../base/scoped_value.hpp"
+#include "builtins.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -55,9 +56,22 @@ class MacroExpander {
     rescan(input, out, progress);
   }
 
+  // Whether these tokens would use up a value of __COUNTER__, if they were expanded.
+  bool mayCount(const Tokens& input) {
+    const ScopedValue<std::size_t> counter(counter_, 0);
+    try {
+      Tokens ignored;
+      expand(input, ignored, Directive);
+    } catch (const NotUnderstood&) {
+      return true;
+    }
+    return counter_ != 0;
+  }
+
  private:
-  static constexpr std::uint8_t kFinal = 1;  // met inside its own expansion, so never expanded
-  static constexpr std::uint8_t kEnd = 2;    // no token: its macro's expansion ends here
+  static constexpr std::uint8_t kFinal = 1;    // met inside its own expansion, so never expanded
+  static constexpr std::uint8_t kEnd = 2;      // no token: its macro's expansion ends here
+  static constexpr std::uint8_t kScanned = 3;  // left as it was, where the driver's own macros get their turn
 
   // `pending` holds what is still to be read, last token first.
   void closeEndedCalls(Tokens& pending) {
@@ -101,6 +115,7 @@ class MacroExpander {
       if (isCall) {
         call(*macro, token, pending);
       } else {
+        if (token.state != kFinal) token.state = kScanned;
         out.push(withBuiltinMacro(token));
         if (purpose_ == Condition) keepOperand(token, pending, out);
       }
@@ -114,7 +129,6 @@ class MacroExpander {
   Token withBuiltinMacro(Token token) {
     if (token.is("__LINE__")) token.symbol = vocabulary_.symbol(cat({token.lineForMacros()}));
     if (token.is("__COUNTER__")) token.symbol = vocabulary_.symbol(cat({counter_++}));
-    if (token.is("__VA_OPT__")) vocabulary_.giveUp(token, {"__VA_OPT__ is not followed"});
     return token;
   }
 
@@ -150,8 +164,7 @@ class MacroExpander {
       spend(1, name);
       if (token.is(")") && depth-- == 0) {
         // "f(a,)" has an empty last argument, and "f(a)" has none.
-        if (macro.isVariadic && (index + 1 < arguments.size() || (index == 0 && arguments[0].empty())))
-          arguments.emplace_back();
+        if (macro.isVariadic && index + 1 < arguments.size()) arguments.emplace_back();
         return arguments;
       }
       if (token.is("(")) ++depth;
@@ -181,6 +194,7 @@ class MacroExpander {
     std::vector<Tokens> expanded(arguments.size());
     bool pasting = false, leftIsEmpty = false;
     for (std::size_t at = 0; at < macro.size; ++at) {
+      if (body[at].is("__VA_OPT__")) vocabulary_.giveUp(name, {"__VA_OPT__ is not followed"});
       if (body[at].is("##")) {
         pasting = true;
         continue;
@@ -209,6 +223,9 @@ class MacroExpander {
         // In ", ## __VA_ARGS__", nothing is pasted, and the comma goes if no argument follows.
         const bool optionalComma =
             macro.isVariadic && parameter + 1 == macro.parameters && out[start - 1].is(",");
+        if (optionalComma && isEmpty && macro.parameters == 1)
+          vocabulary_.giveUp(name,
+                             {"compilers differ on the comma before the empty arguments of ", name.text()});
         if (optionalComma && arguments.size() > macro.parameters) out.pop();
         if (!optionalComma && !isEmpty) paste(out, start);
       }
@@ -218,19 +235,21 @@ class MacroExpander {
     return out;
   }
 
-  static bool mayBeReplacedByDriver(const Symbol& symbol) {
-    return symbol.mayDiffer || (symbol.isName && !symbol.isSettled && mayBeDrivers(symbol.text));
+  // PoCL has a macro for each built-in function.
+  static bool mayBeReplacedByDriver(const Token& token) {
+    const Symbol& symbol = *token.symbol;
+    if (symbol.mayDiffer) return true;
+    if (token.state != kScanned || !symbol.isName || symbol.isSettled) return false;
+    return mayBeDrivers(symbol.text) || builtinNamed(symbol.text) != Builtin::Unknown;
   }
 
   void paste(Tokens& tokens, std::size_t right) {
     Token& left = tokens[right - 1];
     spend(left.text().size() + tokens[right].text().size(), left);
-    bool mayDiffer = false;
-    for (const Symbol* part : {left.symbol, tokens[right].symbol})
-      mayDiffer = mayDiffer || mayBeReplacedByDriver(*part);
+    const bool mayDiffer = mayBeReplacedByDriver(left) || mayBeReplacedByDriver(tokens[right]);
     left.symbol = vocabulary_.symbol(cat({left.text(), tokens[right].text()}));
-    left.symbol->mayDiffer = left.symbol->mayDiffer || (mayDiffer && !startsWith(left.text(), "convert_") &&
-                                                        !startsWith(left.text(), "atom"));
+    // A program that makes a built-in function's name would not build if the driver made another.
+    if (mayDiffer && builtinNamed(left.text()) == Builtin::Unknown) left.symbol->mayDiffer = true;
     left.state = 0;
     std::copy(&tokens[right] + 1, tokens.end(), &tokens[right]);
     tokens.pop();
@@ -242,8 +261,7 @@ class MacroExpander {
       text.append(c == '"' || c == '\\' ? 1 : 0, '\\') += c;
     spend(text.size(), at);
     Symbol* string = vocabulary_.symbol(text + '"');
-    for (const Token& token : tokens)
-      string->mayDiffer = string->mayDiffer || mayBeReplacedByDriver(*token.symbol);
+    for (const Token& token : tokens) string->mayDiffer = string->mayDiffer || mayBeReplacedByDriver(token);
     return string;
   }
 

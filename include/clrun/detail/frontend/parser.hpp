@@ -13,11 +13,17 @@ class Parser {
   Parser(const Vocabulary& vocabulary, Dialect dialect, bool inCondition = false)
       : build(vocabulary, dialect, inCondition), vocabulary_(vocabulary) {}
 
+  // One declaration of a function.
+  struct Heading {
+    const Entity* function;
+    const Token* parameters;  // This is the "(" that opens them.
+  };
+
   ExpressionBuilder build;
-  bool hasState = false;                 // Some variable outlives a launch, and may change.
-  bool layoutsAreNatural = true;         // This is false after a "#pragma pack".
-  Entity* declared = nullptr;            // This is the function that the last declaration was about, if any.
-  const Token* parameterList = nullptr;  // This is the "(" that opens its parameters.
+  bool hasState = false;          // Some variable outlives a launch, and may change.
+  bool layoutsAreNatural = true;  // This is false after a "#pragma pack".
+  Entity* declared = nullptr;     // This is the function that the last declaration was about, if any.
+  List<Heading> headings;
   const Token* firstFailure = nullptr;
 
   // Reads one declaration at file scope. If only a function's body fails, the function gets a `problem`.
@@ -279,8 +285,8 @@ class Parser {
       }
       isKnown = isKnown && value == wrapped(bitsOf(value), Scalar::Int);
       if (!isKnown) value = 0;
-      Entity* constant =
-          declare(Entity::Kind::Constant, name, isKnown ? build.number(Scalar::Int) : build.opaque);
+      const Type* type = build.dialect.isCpp ? enumType(true) : build.number(Scalar::Int);
+      Entity* constant = declare(Entity::Kind::Constant, name, isKnown ? type : build.opaque);
       constant->value = value;
       given.isOdd = given.isOdd || !isKnown;
       hasSign = hasSign || value < 0;
@@ -415,10 +421,14 @@ class Parser {
     if (peek("(") && startsType(1)) {
       const Token* first = at_;
       const Type* type = typeName();
-      if (!peek("{") && !(type->isVector() && peek("("))) return type;
+      if (type->isVector() && peek("(")) unexpected();
+      if (!peek("{")) return type;
       at_ = first;
     }
     Node* operand = at_[-1].isIn(" typeof __typeof __typeof__ ") ? primary() : unary();
+    forEachNode(operand, [&](const Node& node) {
+      if (node.kind == Kind::Call && node.isUnclear) unexpected();
+    });
     if (function_ != nullptr) operand->next = std::exchange(function_->unevaluated, operand);
     // C++ types some expressions otherwise, and the width of a floating literal depends on the flags.
     const bool isLvalue = operand->kind == Kind::Variable ||
@@ -429,11 +439,18 @@ class Parser {
 
   // Declarations
 
+  bool peekStaticAssertion() const {
+    return peekIn(" _Static_assert static_assert ") && at_->symbol->entity == nullptr;
+  }
+
   // declaration = specifiers (declarator (function | ("=" initializer)?) ","?)* ";"
   Node* declaration() {
     const Token* first = at_;
     Node *list = nullptr, **link = &list;
-    if (accept("_Static_assert") || accept("static_assert")) skipBrackets();
+    if (peekStaticAssertion()) {
+      ++at_;
+      skipBrackets();
+    }
     const Specifiers specified = peek(";") ? Specifiers{} : specifiers();
     while (!accept(";")) {
       const Token* name = nullptr;
@@ -466,6 +483,9 @@ class Parser {
       if (at_ - start < kLongestTable) {
         at_ = start;
         value = initializer();
+        // A string may fill an array with or without braces.
+        if (type->kind == Type::Kind::Array && value->kind != Kind::Braces)
+          value = build.make(Kind::Braces, *value, nullptr, value);
         value = value->kind == Kind::Braces ? Initializer::of(build, type, value) : build.cast(value, type);
         entity->type = value->type->kind == Type::Kind::Array ? value->type : type;
       }
@@ -533,7 +553,7 @@ class Parser {
     }
     entity->isKernel = entity->isKernel || isKernel;
     declared = entity;
-    parameterList = parenthesis;
+    headings.push({entity, parenthesis});
     const bool hasBody = peek("{");
     if (hasBody) {
       function_ = entity;
@@ -618,7 +638,7 @@ class Parser {
     Attributes ignored;
     attributes(ignored);
     if (peek("{")) return block();
-    if (!peekLabel() && (peekIn(" ; _Static_assert static_assert ") || startsType())) {
+    if (!peekLabel() && (peek(";") || peekStaticAssertion() || startsType())) {
       if (!peek(";")) at_ = first;
       return declaration();
     }
@@ -626,39 +646,10 @@ class Parser {
     if (peekLabel()) {
       node.lhs = label();
       node.lhs->next = statement();
-    } else if (accept("if")) {
-      node.kind = Kind::If;
-      node.cond = build.condition(parenthesised());
-      node.then = statement();
-      if (accept("else")) node.otherwise = statement();
-    } else if (accept("for")) {
+    } else if (peekIn(" if for while do switch ")) {
       const Scope outer = enterScope();
-      expect("(");
-      Node loop{Kind::Loop, first};
-      node.lhs = statement();
-      loop.cond = build.condition(expressionBefore(";"));
-      loop.lhs = expressionBefore(")");
-      loop.then = statement();
-      loop.end = at_;
-      node.lhs->next = build.make(loop);
+      controlStatement(node);
       leaveScope(outer);
-    } else if (accept("while")) {
-      node.kind = Kind::Loop;
-      node.cond = build.condition(parenthesised());
-      node.then = statement();
-    } else if (accept("do")) {
-      node.kind = Kind::DoLoop;
-      node.then = statement();
-      expect("while");
-      node.cond = build.condition(parenthesised());
-      expect(";");
-    } else if (accept("switch")) {
-      node.kind = Kind::Switch;
-      node.cond = parenthesised();
-      node.cond = build.cast(node.cond, build.common(*node.cond->type, *node.cond->type));
-      Node* outer = std::exchange(switch_, &node);
-      node.then = statement();
-      switch_ = outer;
     } else if (peekIn(" asm __asm __asm__ ") && at_->symbol->entity == nullptr) {
       node.kind = Kind::Assembly;
       while (!peek("(")) next();
@@ -676,6 +667,49 @@ class Parser {
     }
     node.end = at_;
     return build.make(node);
+  }
+
+  // A type that such a statement defines, even in an expression, ends with it.
+  Node* innerStatement() {
+    const Scope outer = enterScope();
+    Node* inner = statement();
+    leaveScope(outer);
+    return inner;
+  }
+
+  void controlStatement(Node& node) {
+    if (accept("if")) {
+      node.kind = Kind::If;
+      node.cond = build.condition(parenthesised());
+      node.then = innerStatement();
+      if (accept("else")) node.otherwise = innerStatement();
+    } else if (accept("for")) {
+      expect("(");
+      Node loop{Kind::Loop, node.first};
+      node.lhs = statement();
+      loop.cond = build.condition(expressionBefore(";"));
+      loop.lhs = expressionBefore(")");
+      loop.then = innerStatement();
+      loop.end = at_;
+      node.lhs->next = build.make(loop);
+    } else if (accept("while")) {
+      node.kind = Kind::Loop;
+      node.cond = build.condition(parenthesised());
+      node.then = innerStatement();
+    } else if (accept("do")) {
+      node.kind = Kind::DoLoop;
+      node.then = innerStatement();
+      expect("while");
+      node.cond = build.condition(parenthesised());
+      expect(";");
+    } else if (accept("switch")) {
+      node.kind = Kind::Switch;
+      node.cond = parenthesised();
+      node.cond = build.cast(node.cond, build.common(*node.cond->type, *node.cond->type));
+      Node* outer = std::exchange(switch_, &node);
+      node.then = innerStatement();
+      switch_ = outer;
+    }
   }
 
   // Expressions
@@ -851,7 +885,7 @@ class Parser {
     if (entity == nullptr) return build.driversName(token);
     if (entity->kind == Entity::Kind::Constant)
       return entity->type->isOpaque() ? build.make(Kind::Opaque, since(token), nullptr)
-                                      : build.integer(since(token), entity->value);
+                                      : build.constant(since(token), entity->type, entity->value);
     Node* node = build.make(Kind::Variable, since(token), entity->type);
     node->entity = entity;
     return node;

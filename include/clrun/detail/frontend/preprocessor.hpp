@@ -354,6 +354,8 @@ class Preprocessor {
     const std::string_view word = takeToken(rest);
     if (word == "once") return void(readOnce_.try_emplace(cursor.file.identity));
     out_.pragmas.push(Pragma::of(out_.tokens.size(), out_.vocabulary.arena.keep(text)));
+    if (macros_.mayCount(tokensOf(cursor, rest)))
+      out_.unreadable = out_.vocabulary.position(cursor.at) + ": a pragma may use __COUNTER__";
     takeToken(rest);
     const std::string_view quoted = takeToken(rest);
     if (!isOneOf(word, " push_macro pop_macro ") || quoted.size() < 3) return;

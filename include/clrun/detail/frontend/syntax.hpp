@@ -137,6 +137,7 @@ struct Node {
   std::int64_t value = 0;
   std::size_t depth = 0;
   Op op = Op::Add;
+  bool assigns = false;  // It is an assignment, or holds one.
   bool isPostfix = false;
   bool isSwapped = false;  // A Binary's operands change places after they have been evaluated.
   bool isUnclear = false;  // The parser could not tell what a name means, or where the parts lie.

@@ -100,9 +100,12 @@ class ExpressionBuilder {
   Node* make(const Node& like) {
     Node* node = arena.make(like);
     if (node->type == nullptr) node->type = opaque;
+    node->assigns = like.kind == Kind::Assign;
     for (const Node* list : {like.lhs, like.rhs, like.cond, like.then, like.otherwise}) {
-      for (const Node* part = list; part != nullptr; part = part->next)
+      for (const Node* part = list; part != nullptr; part = part->next) {
         node->depth = std::max(node->depth, part->depth + 1);
+        node->assigns = node->assigns || part->assigns;
+      }
     }
     if (node->depth > kMaxNesting)
       vocabulary_.giveUp(*like.first, {"nests deeper than the limit of ", kMaxNesting});

@@ -15,6 +15,7 @@ class Unit {
     const Entity* function = nullptr;
     const Token* parameters = nullptr;  // This is the "(" that opens the function's.
     bool isUnderstood = false;
+    bool declaresMore = false;  // It has several declarators, or defines a type.
   };
 
   // The macros of `text` are expanded here.
@@ -77,18 +78,21 @@ class Unit {
   // Goes up to a ';', or to the end of a function's body.
   static Declaration cut(const Token* first, const Token* end) {
     const Token *body = nullptr, *at = first;
-    bool hasParameters = false, assigns = false;
+    bool hasParameters = false, assigns = false, declaresMore = false;
     for (int depth = 0; at != end; ++at) {
       const bool isAttribute =
           at != first && (startsWith(at[-1].text(), "__attribute") || at[-1].is("alignas"));
       if (depth == 0 && at->is("(") && !isAttribute) hasParameters = true;
       if (depth == 0 && at->is("=") && (at == first || !at[-1].is("operator"))) assigns = true;
       if (depth == 0 && at->is("{") && hasParameters && !assigns) body = at;
+      if (depth == 0 && body == nullptr && at->isIn(" , { ")) declaresMore = true;
       depth += at->is("{") || at->is("(") ? 1 : at->is("}") || at->is(")") ? -1 : 0;
       if (depth <= 0 && (at->is(";") || (at->is("}") && body != nullptr))) break;
     }
     at += at != end ? 1 : 0;
-    return {first, body != nullptr ? body : at, at};
+    Declaration declaration{first, body != nullptr ? body : at, at};
+    declaration.declaresMore = declaresMore;
+    return declaration;
   }
 
   void read(Declaration& declaration) {
@@ -96,7 +100,7 @@ class Unit {
       parser.topLevel(declaration.first, declaration.end);
       Entity* function = parser.declared;
       declaration.function = function;
-      declaration.parameters = parser.parameterList;
+      if (function != nullptr) declaration.parameters = parser.headings.back().parameters;
       if (declaration.body != declaration.end && function != nullptr)
         function->value = &declaration - declarations.begin();
       declaration.isUnderstood = function == nullptr || function->problem == nullptr;

@@ -73,14 +73,21 @@ inline bool isSingleTask(const LaunchPlan& plan) {
   return writes;
 }
 
-// What the kernel would write to its output in a launch of one dimension that has enough items.
-class OutputWrites {
+inline std::size_t givenBlock(const LaunchPlan& plan) {
+  return plan.range.block[0] != 0 ? plan.range.block[0] : plan.kernel.requiredBlock[0];
+}
+
+// Where the kernel would go in one array, in a launch of one dimension that has enough items.
+class ArrayReach {
  public:
-  OutputWrites(const LaunchPlan& plan, std::size_t output, std::size_t block)
+  enum Of { Writes, AllAccesses };
+
+  ArrayReach(const LaunchPlan& plan, std::size_t array, Of counted)
       : facts_(plan.kernel.facts),
-        object_(facts_.parameters[output].object),
-        bytes_(static_cast<std::int64_t>(plan[output].arrayBytes)),
-        block_(std::max<std::size_t>(block, 1)) {
+        object_(facts_.parameters[array].object),
+        bytes_(static_cast<std::int64_t>(plan[array].arrayBytes)),
+        block_(std::max<std::size_t>(givenBlock(plan), 1)),
+        countsReads_(counted == AllAccesses) {
     addNumbers(plan, numbers_);
   }
 
@@ -105,11 +112,12 @@ class OutputWrites {
     return written.low < element && written.high >= bytes_ - element;
   }
 
+  bool mayPassEnd(std::size_t item) { return hullOf({item, item + 1}, true).high >= bytes_; }
+
  private:
   bool isInside(Interval written) const { return written.low < bytes_ && written.high >= 0; }
 
-  // Writes that lie wholly outside the output are left out.
-  Interval hullOf(Span ids) {
+  Interval hullOf(Span ids, bool countsOutside = false) {
     numbers_.setRange({1, {ids.end, 1, 1}, {}, {block_, 1, 1}});
     ItemBox items = allItems(numbers_);
     items[0].low = static_cast<std::int64_t>(ids.begin);
@@ -117,10 +125,11 @@ class OutputWrites {
     footprint.cover(items, originOf(object_));
     Interval all{Interval::kFar, -Interval::kFar, true};
     for (const PossibleAccess& access : facts_.accesses) {
-      if (access.object != object_ || !access.isWrite || !footprint.mayHappen(access)) continue;
+      if (access.object != object_ || !(access.isWrite || countsReads_) || !footprint.mayHappen(access))
+        continue;
       Interval written = footprint.bytesOf(access);
       written.isExact = footprint.isExact(access);
-      if (isInside(written)) all = hull(all, written);
+      if (countsOutside || isInside(written)) all = hull(all, written);
     }
     return all;
   }
@@ -129,26 +138,32 @@ class OutputWrites {
   const std::uint32_t object_;
   const std::int64_t bytes_;
   const std::size_t block_;
+  const bool countsReads_;
   LaunchNumbers numbers_{RangeData{}};
 };
+
+// Whether one more item might run past the end of this array, which shows that it is not meant to run.
+inline bool endsAfter(const LaunchPlan& plan, std::size_t array, std::size_t items) {
+  return ArrayReach(plan, array, ArrayReach::AllAccesses).mayPassEnd(items);
+}
 
 // Whether some other array has exactly one run for each of these items, so that no further item could run.
 inline bool hasRunForEachItem(const LaunchPlan& plan, std::size_t items) {
   for (std::size_t i = 0; i < plan.args.size; ++i) {
-    if (plan[i].isArray() && plan.kernel.facts.parameters[i].ownBytes * items == plan[i].arrayBytes)
-      return true;
+    const bool hasRuns = plan.kernel.facts.parameters[i].ownBytes * items == plan[i].arrayBytes;
+    if (plan[i].isArray() && hasRuns && endsAfter(plan, i, items)) return true;
   }
   return false;
 }
 
 // Whether items past these could write nothing more to the output. If they could, and these leave an end of
 // it unwritten, it refuses.
-inline bool isLastToWrite(const LaunchPlan& plan, std::size_t output, std::size_t items, std::size_t block) {
+inline bool isLastToWrite(const LaunchPlan& plan, std::size_t output, std::size_t items) {
   const ParameterFacts& written = plan.kernel.facts.parameters[output];
   const std::size_t bytes = plan[output].arrayBytes;
   if (std::max(written.ownBytes, written.writtenBytes) * items == bytes || !plan.kernel.usesBody) return true;
   if (!written.isBounded) return false;
-  OutputWrites writes(plan, output, block);
+  ArrayReach writes(plan, output, ArrayReach::Writes);
   if (!writes.mayGoOnAfter(items)) return true;
   if (written.isExplained && !writes.reachBothEnds(items, bytes / plan[output].items) &&
       !hasRunForEachItem(plan, items))
@@ -162,12 +177,16 @@ inline bool isLastToWrite(const LaunchPlan& plan, std::size_t output, std::size_
 inline void checkIndexing(const LaunchPlan& plan, std::size_t output, std::size_t items) {
   const KernelFacts& facts = plan.kernel.facts;
   const ParameterFacts& written = facts.parameters[output];
-  const std::size_t block = plan.range.block[0] != 0 ? plan.range.block[0] : plan.kernel.requiredBlock[0];
-  if ((written.writtenFrom & ~(kFromArguments | kFromCounter)) == kFromGroupId && block != 1)
+  if ((written.writtenFrom & ~(kFromArguments | kFromCounter)) == kFromGroupId && givenBlock(plan) != 1)
     refuseToGuess(plan, {plan.label(output), " has an element for each group, not for each item"});
-  if ((written.isIndexedByItem && isLastToWrite(plan, output, items, block)) ||
-      (!written.mayWrite && !written.mayRead))
-    return;
+  bool isSettled = !written.mayWrite && !written.mayRead;
+  for (std::size_t i = 0; i < plan.args.size; ++i) {
+    const bool isPeer =
+        plan[i].isOutput && plan[i].isArray() && plan[i].items != 0 && itemsFor(plan, i) == items;
+    if ((i != output && !isPeer) || !facts.parameters[i].isIndexedByItem) continue;
+    if (isLastToWrite(plan, i, items) && i == output) isSettled = true;
+  }
+  if (isSettled) return;
   const char* how = (written.indexedFrom & kFromData) != 0 ? " is indexed by data"
                                                            : " is not plainly indexed by the item's id";
   bool isTied = !plan.kernel.may(kKnowsItem);
@@ -177,7 +196,8 @@ inline void checkIndexing(const LaunchPlan& plan, std::size_t output, std::size_
     if (i == output || !plan[i].isArray() || !other.isIndexedByItem) continue;
     isTied = true;
     // Row starts have one element more, and the bounds check makes a shorter array safe.
-    const bool areRowStarts = own == items + 1 && other.ownBytes == 0 && !written.isExplained;
+    const bool areRowStarts =
+        own == items + 1 && other.ownBytes == 0 && !written.isExplained && endsAfter(plan, i, items);
     if (own == items || areRowStarts || (own < items && other.isExplained)) continue;
     refuseToGuess(plan, {plan.label(output), how, ", and has ", items, " elements while ", plan.label(i),
                          " has ", plan[i].items});

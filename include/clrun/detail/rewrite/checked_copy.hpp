@@ -143,12 +143,11 @@ class CheckedCopyWriter {
   }
 
   void passState(const Unit::Declaration& kernel, const BarrierVotes& votes, TokenEditor& editor) const {
-    for (const Unit::Declaration& declaration : unit_.declarations) {
-      if (std::find(functions_.begin(), functions_.end(), declaration.function) == functions_.end()) continue;
-      editor.addFirstInList(declaration.parameters,
-                            declaration.function == kernel.function
-                                ? "__global clrun_log_t* clrun_log"
-                                : "clrun_state_t* clrun_state, const uint clrun_apart");
+    for (const Parser::Heading& heading : unit_.parser.headings) {
+      if (std::find(functions_.begin(), functions_.end(), heading.function) == functions_.end()) continue;
+      editor.addFirstInList(heading.parameters, heading.function == kernel.function
+                                                    ? "__global clrun_log_t* clrun_log"
+                                                    : "clrun_state_t* clrun_state, const uint clrun_apart");
     }
     for (const Entity* function : functions_) {
       forEachCall(*function, [&](const Node& node) {

@@ -83,7 +83,7 @@ inline std::string writeCopy(Unit& unit, std::string_view name, const KernelFact
     for (std::size_t i = 0; i < integer.parameter; ++i) parameter = parameter->next;
     if (parameter->name == nullptr) continue;
     const std::string unused = cat({"clrun_fixed", integer.parameter});
-    editor.replace(parameter->name, unused);
+    renameParameter(kernel, *parameter, unused, editor);
     editor.before(kernel.body + 1, cat({"__typeof__(", unused, ") ", parameter->name->text(),
                                         " = (__typeof__(", unused, "))", integer.bits, "UL;"}));
   }

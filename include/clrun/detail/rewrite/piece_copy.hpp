@@ -35,16 +35,16 @@ inline void editForPieces(const Unit& unit, const Unit::Declaration& kernel, con
     append(added, {", const long clrun_shift", index});
     if (parameter->name == nullptr) continue;
     const std::string given = cat({"clrun_given", index}), type = cat({"__typeof__(", given, ")"});
-    editor.replace(parameter->name, given);
+    renameParameter(kernel, *parameter, given, editor);
     editor.before(kernel.body + 1, cat({type, " ", parameter->name->text(), " = (", type,
                                         ")((__global char*)", given, " + clrun_shift", index, ");"}));
   }
   const bool needsCut = (facts.uses & kSeesWholeRange) != 0;
-  for (const Unit::Declaration& declaration : unit.declarations) {
-    if (declaration.function == kernel.function) {
-      editor.addFirstInList(declaration.parameters, added);
-    } else if (needsCut && std::count(functions.begin(), functions.end(), declaration.function) != 0) {
-      editor.addFirstInList(declaration.parameters, "const ulong4 clrun_cut");
+  for (const Parser::Heading& heading : unit.parser.headings) {
+    if (heading.function == kernel.function) {
+      editor.addFirstInList(heading.parameters, added);
+    } else if (needsCut && std::count(functions.begin(), functions.end(), heading.function) != 0) {
+      editor.addFirstInList(heading.parameters, "const ulong4 clrun_cut");
     }
   }
   for (const Entity* function : functions) {

@@ -115,6 +115,15 @@ inline void forEachCall(const Entity& function, FunctionRef<void(const Node&)> v
   }
 }
 
+// Renames a parameter in its own list, where later ones may mention it, and not in the body.
+inline void renameParameter(const Unit::Declaration& function, const Entity& parameter, std::string_view name,
+                            TokenEditor& editor) {
+  for (const Token* token = parameter.name; token != function.body; ++token) {
+    const bool isOtherKindOfName = token[-1].isIn(" struct union enum . -> ");
+    if (token->symbol == parameter.name->symbol && !isOtherKindOfName) editor.replace(token, name);
+  }
+}
+
 // Removes the functions that the kernel cannot reach, and gives those that it can.
 inline List<const Entity*> removeOtherFunctions(const Unit& unit, const Entity& kernel, TokenEditor& editor) {
   List<const Entity*> reached;
@@ -129,7 +138,13 @@ inline List<const Entity*> removeOtherFunctions(const Unit& unit, const Entity& 
   }
   for (const Unit::Declaration& declaration : unit.declarations) {
     const bool isFunction = declaration.function != nullptr || declaration.body != declaration.end;
-    if (isFunction && !isReached(declaration.function)) editor.remove(declaration.first, declaration.end);
+    if (!isFunction || isReached(declaration.function)) continue;
+    if (!declaration.declaresMore) {
+      editor.remove(declaration.first, declaration.end);
+    } else if (declaration.body != declaration.end) {
+      editor.replace(declaration.body, ";");
+      editor.remove(declaration.body + 1, declaration.end);
+    }
   }
   return reached;
 }
