@@ -53,7 +53,7 @@ class Kernel {
   ///
   /// Numbers, structs, views and arrays of fixed size are copied, and a Buffer is shared. A temporary
   /// container is taken over, and keeps what the kernel writes to it. With std::ref, which a named container
-  /// needs, each call sees the variable as it is then.
+  /// needs, each call sees the variable as it is then. An Arg, such as a tag gives, refers to a named array.
   ///
   ///     const clrun::Kernel blur3 = blur.with("radius", 3).with("table", std::ref(table));
   ///     blur3(range, source, target);

@@ -15,6 +15,9 @@ CLRUN_API ArgData currentOf(const ArgData& arg) {
   if (arg.owner) keepToo(now.owner, arg.owner);
   if (arg.access != Access::Inferred) now.access = arg.access;
   if (arg.perItem != 0) now.perItem = arg.perItem;
+  now.container = arg.container;
+  now.describeAgain = arg.describeAgain;
+  now.isHeld = arg.isHeld;
   now.unchecked = now.unchecked || arg.unchecked;
   if (arg.isRecast) recast(now, arg.element, arg.itemBytes);
   return now;

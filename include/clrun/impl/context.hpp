@@ -125,10 +125,10 @@ CLRUN_API void Context::holdUntil(const cl::Event& event) const {
                            "the event");
   auto* source = detail::info<cl_command_queue>(clGetEventInfo, event(), CL_EVENT_COMMAND_QUEUE);
   if (const auto own = source != nullptr ? detail::LiveQueues::find(source) : nullptr)
-    return queue_->commands.waitFor(own->commands.timeline->dependencyOn(event));
+    return queue_->holdUntil(own->commands.timeline->dependencyOn(event));
   // Work that its queue has not flushed might never start.
   if (source != nullptr) detail::checkStatus(clFlush(source), "flush a queue");
-  queue_->commands.waitFor({event, {{event(), event}}});
+  queue_->holdUntil({event, {{event(), event}}});
 }
 
 CLRUN_API void Context::holdUntil(const Event& event) const {
@@ -139,7 +139,7 @@ CLRUN_API void Context::holdUntil(const Event& event) const {
     return event.wait();
   detail::Timeline& source = *event.internal()->queue->commands.timeline;
   source.mark(event.internal()->transfers.position(), handle);
-  queue_->commands.waitFor(source.dependencyOn(handle));
+  queue_->holdUntil(source.dependencyOn(handle));
 }
 
 // These are here because only a holder of a Context can call them.

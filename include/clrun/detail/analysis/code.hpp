@@ -32,6 +32,7 @@ constexpr Uses kLoops = 8192;
 constexpr Uses kFollowsPointers = 16384;  // It uses a pointer that it found in memory, or made from a number.
 constexpr Uses kSubGroups = 32768;        // Something other than a barrier may order the items of a group.
 constexpr Uses kFences = 65536;           // It has a memory fence, or a volatile access.
+constexpr Uses kBranchesOnData = 131072;  // This is only a hint.
 constexpr Uses kOtherEffects = kPrints | kState;
 // The driver can say whether such a kernel has local memory.
 constexpr Uses kAnyFunction = kSeesGroups | kSeesWholeRange | kIndexesBeyondX | kBarriers | kAtomics |

@@ -136,6 +136,7 @@ class FormulaFinder {
       } else if (instruction.jumps()) {
         const TermId stays =
             instruction.kind == Kind::Jump ? kFalse : terms.truth(registers_[instruction.a].term);
+        if ((terms[stays].sources & kFromData) != 0) uses |= kBranchesOnData;
         jump(instruction.target(), terms.both(reached_, terms.negation(stays)));
         reached_ = terms.both(reached_, stays);
       } else {

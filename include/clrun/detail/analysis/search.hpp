@@ -29,11 +29,13 @@ class SearchHistory {
   // `doubts` has a bit for each access in question, and `layout` is a hash of all that decides which items
   // meet.
   // Once the searches have had their share, doubts that came to nothing before are looked into ever more
-  // rarely.
-  bool isWorthSearching(std::uint64_t doubts, std::uint64_t layout) {
+  // rarely. A launch that comes again is searched, since its later calls then cost nothing.
+  bool isWorthSearching(std::uint64_t launch, std::uint64_t doubts, std::uint64_t layout) {
     const std::lock_guard lock(mutex_);
     const bool isNew = (doubts & ~groundless_) != 0 || layouts_.find(bytesOfKey(layout)) == nullptr;
-    return isNew || spent_ < kFreeSteps || ++skipped_ >= pause_;
+    if (isNew || spent_ < kFreeSteps || ++skipped_ >= pause_) return true;
+    lastSkipped_.growTo(kMostKept / 4);
+    return std::exchange(lastSkipped_[launch % lastSkipped_.size()], launch) == launch;
   }
 
   void notePassed(std::uint64_t launch, std::uint64_t doubts, std::uint64_t layout, std::int64_t steps) {
@@ -55,6 +57,7 @@ class SearchHistory {
   std::atomic<std::uint64_t> lastPassed_{0};  // This spares a repeated launch the lock.
   std::mutex mutex_;                          // guards all below
   RecentTable passed_{kMostKept}, layouts_{kMostKept};
+  List<std::uint64_t> lastSkipped_;
   std::uint64_t groundless_ = 0, spent_ = 0, skipped_ = 0, pause_ = 0;
 };
 
@@ -265,7 +268,11 @@ inline Witness findWitness(const KernelFacts& facts, const LaunchNumbers& launch
        {kBlock, LaunchNumber(kBlock + 1), LaunchNumber(kBlock + 2), kRules, kAliases, kSkews})
     layout = layout * 0x9E3779B97F4A7C15 + bitsOf(launch[i]);
   layout = mixed(0, layout);
-  if (!history.isWorthSearching(doubts, layout)) return {};
+  if (!history.isWorthSearching(hash, doubts, layout)) {
+    Witness none;
+    none.wasSkipped = true;
+    return none;
+  }
   if (const Witness witness = search.find(doubts != 0)) return witness;
   history.notePassed(hash, doubts, layout, search.spent);
   return {};

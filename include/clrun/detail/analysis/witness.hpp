@@ -31,6 +31,7 @@ struct Witness {
   const Instruction* other = nullptr;
   ItemId otherItem{};
   std::uint32_t otherObject = 0;
+  bool wasSkipped = false;  // It is absent because none was looked for.
 
   explicit operator bool() const { return kind != Kind::Absent; }
 };

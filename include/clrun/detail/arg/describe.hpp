@@ -33,6 +33,11 @@ inline constexpr bool kHasTraits<T, std::void_t<decltype(ArgTraits<Plain<T>>::ge
     true;
 
 template <class T>
+inline constexpr bool kIsReference = false;
+template <class T>
+inline constexpr bool kIsReference<std::reference_wrapper<T>> = true;
+
+template <class T>
 inline constexpr bool kIsBoolVector = false;
 template <class Allocator>
 inline constexpr bool kIsBoolVector<std::vector<bool, Allocator>> = true;
@@ -174,6 +179,16 @@ void describeHandle(const Handle& handle, ArgKind kind, ArgData& arg) {
 }
 
 template <ArgLifetime kLifetime, class T>
+ArgData describeArg(T&& value);
+
+// Makes the argument describe this variable again at each use.
+template <ArgLifetime kLifetime, class T>
+void follow(T& variable, ArgData& arg) {
+  arg.container = const_cast<Plain<T>*>(std::addressof(variable));
+  arg.describeAgain = [](void* followed) { return describeArg<kLifetime>(*static_cast<T*>(followed)); };
+}
+
+template <ArgLifetime kLifetime, class T>
 ArgData describeArg(T&& value) {
   using Value = Plain<T>;
   ArgData arg;
@@ -230,17 +245,16 @@ ArgData describeArg(T&& value) {
                   "clrun: this type is not trivially copyable; pass its data, or specialise clrun::ArgTraits "
                   "for it. clrun::view() describes data with gaps");
   }
-  if constexpr (kLifetime != ArgLifetime::ForTheCall && std::is_lvalue_reference_v<T> &&
-                (kHasTraits<T> || kIsHostArray<T>)) {
+  // NOLINTBEGIN(bugprone-use-after-move): these were not moved from
+  if constexpr (kLifetime == ArgLifetime::AsArray && kIsReference<Value>) {
+    follow<kLifetime>(value.get(), arg);
+  } else if constexpr (kLifetime != ArgLifetime::ForTheCall && std::is_lvalue_reference_v<T> &&
+                       (kHasTraits<T> || kIsHostArray<T>)) {
     if constexpr (kIsContainer<Value>) {
-      if (arg.kind != ArgKind::Array) return arg;
-      arg.container =
-          const_cast<Value*>(std::addressof(value));  // NOLINT(bugprone-use-after-move): it is an lvalue
-      arg.describeAgain = [](void* container) {
-        return describeArg<kLifetime>(*static_cast<std::remove_reference_t<T>*>(container));
-      };
+      if (arg.kind == ArgKind::Array) follow<kLifetime>(value, arg);
     }
   }
+  // NOLINTEND(bugprone-use-after-move)
   return arg;
 }
 

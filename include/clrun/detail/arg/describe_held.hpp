@@ -2,16 +2,9 @@
 
 // Describes the argument of Kernel::with(), which may outlive whatever it was given.
 
-#include <functional>
-
 #include "describe.hpp"
 
 namespace clrun::CLRUN_DETAIL {
-
-template <class T>
-inline constexpr bool kIsReference = false;
-template <class T>
-inline constexpr bool kIsReference<std::reference_wrapper<T>> = true;
 
 template <class T>
 constexpr bool leadsToHostArray() {
@@ -29,10 +22,8 @@ template <class T>
 ArgData describeHeld(T&& value) {
   constexpr ArgLifetime kLifetime = ArgLifetime::Indefinitely;
   if constexpr (kIsReference<Plain<T>>) {
-    using Target = typename Plain<T>::type;
     ArgData arg;
-    arg.container = const_cast<Plain<Target>*>(std::addressof(value.get()));
-    arg.describeAgain = [](void* target) { return describeArg<kLifetime>(*static_cast<Target*>(target)); };
+    follow<kLifetime>(value.get(), arg);
     return arg;
   } else if constexpr (std::is_lvalue_reference_v<T> && leadsToHostArray<T>()) {
     static_assert(!kIsContainer<Plain<T>>,

@@ -115,6 +115,7 @@ class BufferState : public std::enable_shared_from_this<BufferState> {
                                            itemBytes);
   }
 
+  bool isMapped() const { return allocation->maps.load(std::memory_order_relaxed) != 0; }
   bool isAligned() const { return region.span.begin % queue->device.baseAlignment == 0; }
 
   // What a kernel or another library gets. A slice becomes a sub-buffer on first use.

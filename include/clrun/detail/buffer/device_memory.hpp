@@ -4,7 +4,6 @@
 // be filled with zeros.
 
 #include "../transfer/queue_state.hpp"
-#include "reservation.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -88,6 +87,16 @@ class SharedMemory {
     // The application may drop it at once, and the library would not hear of that.
     queue.commands.timeline->charge(bytes);
     return known = std::make_shared<DeviceMemory>(queue, handle, bytes, host);
+  }
+
+  // Whether `holds` is true of a queue that may still have work on this memory.
+  static bool isUsedBy(const DeviceMemory& memory, FunctionRef<bool(Timeline&)> holds) {
+    const auto locked = lock();
+    const auto matches = [&](const DeviceMemory::Use& use) {
+      const std::lock_guard order(use.queue->order);
+      return !use.isOver() && holds(*use.queue);
+    };
+    return matches(memory.first) || std::any_of(memory.others.begin(), memory.others.end(), matches);
   }
 
   // Fills blank memory with zeros before the application gets its handle, which it may use on any queue.

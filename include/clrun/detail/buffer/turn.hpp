@@ -68,6 +68,8 @@ class Turn {
     }
   }
 
+  bool isEmpty() const { return count_ == 0; }
+
   // After begin(). It keeps other threads off the memory after this turn too.
   void reserve(const std::shared_ptr<Reservation>& reservation) {
     for (const Claim* claim = claims_; claim != claims_ + count_; ++claim)

@@ -18,9 +18,11 @@ struct Tracking {
   std::size_t bytes = 0;
   bool timed = false;       // the event should carry times even while profiling is off
   bool keepsQueue = false;  // it is not worth leaving the profiling queue for
-  double nanos = 0;         // A kernel takes at most so long.
+  Duration ofKernel{};
 
-  double longestNanos() const { return nanos != 0 ? nanos : 1e4 + static_cast<double>(bytes) / 8; }
+  Duration duration() const {
+    return ofKernel.mostNanos != 0 ? ofKernel : Duration{1e4 + static_cast<double>(bytes) / 8};
+  }
 };
 
 // An in-order queue. Profiling slows transfers even when nobody reads the times, so it is made of two:
@@ -105,7 +107,7 @@ class OrderedQueue {
     noteUser();
     if (!tracking.keepsQueue) use(plain_);
     const cl_int status = enqueue(current_, tracking.event != nullptr ? &made : nullptr);
-    timeline->advance(tracking.longestNanos());
+    timeline->advance(tracking.duration());
     if (status == CL_SUCCESS && tracking.event != nullptr) *tracking.event = cl::Event(made);
     return status;
   }
@@ -158,7 +160,18 @@ class OrderedQueue {
     timeline->flush();
   }
 
-  cl_int tryFinish() { return statusOfFinish(context_.device, current_, !isExposed_ && timeline->isBrief()); }
+  cl_int tryFinish() {
+    Backlog& backlog = timeline->backlog;
+    const bool isApplicationsWork = isExposed_ && timeline->hasReached(timeline->position());
+    const bool isBrief = backlog.isBrief() && !isApplicationsWork;
+    const std::uint64_t work = backlog.likeness();
+    if (work == 0) return statusOfFinish(context_.device, current_, isBrief);
+
+    const std::uint64_t start = hostNanos();
+    const cl_int status = statusOfFinish(context_.device, current_, isBrief);
+    backlog.noteWait(work, hostNanos() - start);
+    return status;
+  }
 
   // Throws for a wait that failed. That may be the fault of any kernel before it.
   void checkWait(cl_int status) {
@@ -219,7 +232,7 @@ class OrderedQueue {
     cl::Event event;
     const std::uint64_t enqueued = watched ? hostNanos() : 0;
     const cl_int status = enqueue(current_, &event());
-    timeline->advance(tracking.longestNanos());
+    timeline->advance(tracking.duration());
     if (isExposed_) use(plain_);
     if (status != CL_SUCCESS) return status;
     if (watched) recorder.watch(*tracking.tally, number_, event, enqueued, tracking.bytes);

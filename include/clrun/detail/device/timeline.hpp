@@ -8,12 +8,10 @@
 #include <mutex>
 #include <thread>
 
+#include "backlog.hpp"
 #include "context_state.hpp"
 
 namespace clrun::CLRUN_DETAIL {
-
-// This is the bound on a time of which nothing is known.
-constexpr double kAnyNanos = 1e18;
 
 // A queue that the application holds may wait for the very thread that waits for it. After this long, it is
 // taken to do so.
@@ -40,16 +38,14 @@ class Timeline {
   std::recursive_mutex order;  // This guards the order of commands, and changes to all that follows.
   std::atomic<cl_command_queue> current{nullptr};
   bool mayBeHeld = false;  // The application can make the queue wait without telling the library.
+  Backlog backlog;
 
   std::uint64_t position() const { return position_.load(std::memory_order_relaxed); }
   bool hasReached(std::uint64_t position) const { return position <= reached_; }
 
-  // Whether the commands that have not been waited for are sure to take only a few milliseconds.
-  bool isBrief() const { return load_.load(std::memory_order_relaxed) < 4e6; }
-
-  // The caller holds `order` for this and the next. The command takes at most so long.
-  void advance(double nanos) {
-    load_.store(load_.load(std::memory_order_relaxed) + nanos, std::memory_order_relaxed);
+  // The caller holds `order` for this and the next.
+  void advance(Duration command) {
+    backlog.add(command);
     position_.store(position() + 1, std::memory_order_relaxed);
     if (position() % kCommandsPerMark == 0) isMarkDue_ = true;
   }
@@ -73,7 +69,7 @@ class Timeline {
       freedBytes_ = std::max(freedBytes_, marks_.front().bytes);
     if (position != this->position()) return;
     freedBytes_ = bytes_;
-    load_ = 0;
+    backlog.clear();
   }
 
   // The queue has been finished, and is about to be released.
@@ -136,7 +132,7 @@ class Timeline {
     if (!other.holds.empty() || other.mayBeHeld) mark();
     cl_event awaited = other.event();
     checkStatus(clEnqueueBarrierWithWaitList(current, 1, &awaited, nullptr), "order two queues");
-    advance(kAnyNanos);
+    advance({kAnyNanos});
     isHeld();
     holds_.insert(other.holds.begin(), other.holds.end());
     mayBeHeld = mayBeHeld || other.mayBeHeld;
@@ -243,7 +239,6 @@ class Timeline {
   const std::uint64_t deviceBytes_;
   std::atomic<std::uint64_t> position_{0}, reached_{0};
   std::uint64_t bytes_ = 0, freedBytes_ = 0;  // These are running totals.
-  std::atomic<double> load_{0};
   std::atomic<bool> isMarkDue_{false};
   bool isStalled_ = false;
   std::list<Mark> marks_;           // They are in the order of their positions.

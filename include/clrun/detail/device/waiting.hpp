@@ -34,8 +34,8 @@ inline cl_int statusOfFinish(const DeviceInfo& device, cl_command_queue queue, b
   cl::Event end;
   const cl_int status = clEnqueueMarkerWithWaitList(queue, 0, nullptr, &end());
   if (quirks.finishSkipsFlushedWork) return status != CL_SUCCESS ? status : statusOfWait(end);
-  if (status == CL_SUCCESS) napUntilEnded(end);
-  return clFinish(queue);
+  // A finish would ask the device once more, but it is what names the cause of a failure.
+  return status == CL_SUCCESS && statusOfWait(device, end) == CL_SUCCESS ? CL_SUCCESS : clFinish(queue);
 }
 
 }  // namespace clrun::CLRUN_DETAIL

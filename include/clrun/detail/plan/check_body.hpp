@@ -56,6 +56,7 @@ inline void checkBody(LaunchPlan& plan) {
   if (plan.numbers[kAliases] != 0) checkRestrict(plan);
   if (plan.kernel.may(kFollowsPointers)) checkStoredPointers(plan);
   const Witness witness = findWitness(plan.kernel.facts, plan.numbers, plan.kernel.searches);
+  if (witness.wasSkipped) plan.dependsOnHistory = true;
   if (!witness) return;
   witness.kind == Witness::Kind::Overrun ? refuseOverrun(witness, plan) : refuseOn(witness, plan);
 }

@@ -94,6 +94,7 @@ inline void bindArray(LaunchPlan& plan, std::size_t index, const Element& given,
   if (arg.access == Access::Out && parameter.isConst)
     plan.refuse(index, {"is const, so the kernel cannot write it; remove out()"});
   bindElements(plan, index, given, bytes);
+  plan.arrayBytes += bytes;
   Binding& binding = plan[index];
   binding.written = arg.access < Access::Out ? parameter.mayWrite : !parameter.isConst;
   const bool wanted = arg.access != Access::In && !(arg.kind == ArgKind::Array && arg.isConst);
@@ -128,7 +129,7 @@ inline void bindHostArray(LaunchPlan& plan, std::size_t index) {
 
   if (binding.isOutput && arg.isCopy) {
     plan.refuse(index, {"may be written, but with() has only a copy of it; pass std::ref(array) to get the "
-                        "results, or in(array) to drop them"});
+                        "results"});
   }
   if (binding.isOutput && !arg.isTemporary && arg.layout != nullptr &&
       overlapsItself(arg.data, *arg.layout)) {
@@ -167,7 +168,7 @@ inline void bindBuffer(LaunchPlan& plan, std::size_t index) {
   const BufferState& buffer = bufferOf(arg);
   const Region& region = buffer.region;
   checkContext(plan, index, buffer.queue->context.handle());
-  checkUnmapped(plan, index, buffer.allocation->maps.load(std::memory_order_relaxed) != 0);
+  checkUnmapped(plan, index, buffer.isMapped());
   bindArray(plan, index, arg.isRecast ? arg.element : buffer.element, region.span.size());
   Binding& binding = plan[index];
   binding.passMemory(nullptr);

@@ -76,9 +76,14 @@ class CutChooser {
     const bool reports = plan_.settings.onProgress != nullptr;
     if (call_.isAsync && !reports) return false;
     if (!call_.isAsync && needsWait(plan_)) return true;
-    Timeline& timeline = *plan_.queue.commands.timeline;
-    const std::lock_guard lock(timeline.order);
-    return !timeline.isHeld() && (reports || !timeline.mayBeHeld);
+    const auto mayBeHeld = [&](Timeline& queue) { return queue.isHeld() || (!reports && queue.mayBeHeld); };
+    for (std::size_t i = 0; i < plan_.args.size; ++i) {
+      const DeviceMemory* memory = plan_[i].claim.memory;
+      if (memory != nullptr && SharedMemory::isUsedBy(*memory, mayBeHeld)) return false;
+    }
+    Timeline& own = *plan_.queue.commands.timeline;
+    const std::lock_guard lock(own.order);
+    return !mayBeHeld(own);
   }
 
   // Several devices

@@ -66,8 +66,11 @@ class LaunchPlan {
   const bool isShared;  // Other devices may run parts of the launch.
   Settings settings;
 
+  bool dependsOnHistory = false;  // Earlier launches have chosen its block, or have spared it a search.
+
   // The arguments
-  std::size_t hostBytes = 0;  // This is the size of the host arrays together.
+  std::size_t arrayBytes = 0;  // This is the size of all arrays, with twins counted each time.
+  std::size_t hostBytes = 0;   // This is the size of the host arrays together.
   std::size_t largestHostBytes = 0;
   bool writesOverlap = false;  // Some pointer that may be written may meet another.
   std::vector<std::shared_ptr<const void>> held;
@@ -108,6 +111,13 @@ class LaunchPlan {
   void setPlace(std::size_t index, Location place) {
     (*this)[index].route.place = place;
     places_ |= bitOf(place);
+  }
+
+  void setBinding(std::size_t index, const Binding& binding) {
+    ::new (&(*this)[index]) Binding(binding);
+    if (binding.isArray()) arrayBytes += binding.arrayBytes;
+    setPassed(index, binding.passed);
+    setPlace(index, binding.route.place);
   }
 
   // The host arrays may not fit the device.

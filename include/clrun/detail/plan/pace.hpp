@@ -93,10 +93,18 @@ inline double instructionsPerUnit(const LaunchPlan& plan) {
          static_cast<double>(plan.queue.device.computeUnits);
 }
 
-// A GPU takes at most about so long.
-inline double longestNanos(const LaunchPlan& plan) {
-  if (plan.kernel.may(kLoops) || !plan.kernel.facts.isFollowed) return kAnyNanos;
-  return 1e4 + instructionsPerUnit(plan) / 5 + static_cast<double>(plan.hostBytes) / 8;
+// This is for a GPU. Loops take the same time with the same numbers, unless data decides a branch.
+inline Duration durationOf(const LaunchPlan& plan) {
+  const KernelState& kernel = plan.kernel;
+  if (!kernel.facts.isFollowed) return {kAnyNanos};
+  if (!kernel.may(kLoops))
+    return {1e4 + instructionsPerUnit(plan) / 5 + static_cast<double>(plan.hostBytes) / 8};
+  if (kernel.may(kBranchesOnData)) return {kAnyNanos};
+
+  std::uint64_t likeness = mixed(reinterpret_cast<std::uintptr_t>(&kernel), volumeOf(plan.range.size));
+  for (const Input& input : kernel.facts.code.inputs)
+    likeness = mixed(likeness, bitsOf(numberOf(plan, input)));
+  return {kAnyNanos, likeness};
 }
 
 inline bool mayBeLong(const LaunchPlan& plan) {

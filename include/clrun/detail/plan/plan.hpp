@@ -7,8 +7,8 @@
 
 #include "check_arguments.hpp"
 #include "check_body.hpp"
-#include "choose_cut.hpp"
 #include "grid.hpp"
+#include "recent_plans.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -53,11 +53,16 @@ inline void chooseWay(LaunchPlan& plan, bool isAsync) {
 inline LaunchPlan planLaunch(const Call& call) {
   call.queue.device.checkNotForked();
   LaunchPlan plan(call);
+  const CallKey key(call);
+  const bool mayRepeat = !key.empty() && RecentPlans::applyTo(plan);
+  if (mayRepeat && RecentPlans::recall(plan, key)) return plan;
+
   checkCall(plan, call.request);
   if (plan.range.empty()) return plan;
   chooseTravel(plan);
   if (call.lacksMemory || CutChooser::mayCut(plan)) CutChooser(plan, call).choose();
   chooseWay(plan, call.isAsync);
+  if (mayRepeat) RecentPlans::keep(plan, key);
   return plan;
 }
 
@@ -92,6 +97,8 @@ inline void planShare(const LaunchPlan& first, const Helper& helper,
       {*helper.queue, *helper.kernel, request, {args.data(), args.size()}, false, &first.cut->helpers});
   plan.settings = {};
   checkCall(plan, request);
+  // To the first device, this one's shared virtual memory is a host array, which it has cut into windows.
+  if (plan.has(Passed::Svm)) return;
   if (!haveSameFootprints(first.kernel, plan.kernel) || !demandOf(plan, *first.cut).fits) return;
   if (!useCopy(plan, pieceCopyFor(plan))) return;
   plan.cut = first.cut;

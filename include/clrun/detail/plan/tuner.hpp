@@ -37,6 +37,7 @@ class Tuner {
     }
     if (contest->takeNews()) append(unsaved_, {headOf(plan.range), contest->summary()});
     const BlockCandidate& chosen = plan.trial ? *plan.trial : contest->winner();
+    plan.dependsOnHistory = true;
     plan.range.block = chosen.block;
     plan.tunedIntegers = chosen.isFixed ? steady : 0;
     if (plan.trial || !unsaved_.empty()) plan.tuner = this;

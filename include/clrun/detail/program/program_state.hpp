@@ -10,6 +10,7 @@
 namespace clrun::CLRUN_DETAIL {
 
 class Paces;
+class RecentPlans;
 class Tuner;
 struct ProgramState;
 
@@ -54,6 +55,7 @@ struct KernelState {
   RecentTable copies{16};
   std::shared_ptr<Tuner> tuner;
   std::shared_ptr<Paces> paces;
+  std::shared_ptr<RecentPlans> recentPlans;
   std::vector<ComparedType> comparedTypes = std::vector<ComparedType>(signature.size());
 
  private:

@@ -159,19 +159,13 @@ inline void explainConstantMemory(const LaunchPlan& plan, cl_int status) {
   plan.refuse<CopyRefused>({why}, status);
 }
 
-inline std::size_t bytesOfArrays(const LaunchPlan& plan) {
-  std::size_t bytes = 0;
-  for (std::size_t i = 0; i < plan.args.size; ++i) bytes += plan[i].isArray() ? plan[i].arrayBytes : 0;
-  return bytes;
-}
-
 inline void enqueueKernel(const LaunchPlan& plan, const Substitutes& given, const RangeData& piece,
                           KernelEvents& events) {
   QueueState& queue = plan.queue;
   KernelBuild& build = *plan.build;
-  Tracking tracking{events.wanted ? &events.last : nullptr, &plan.kernel.tally, bytesOfArrays(plan),
+  Tracking tracking{events.wanted ? &events.last : nullptr, &plan.kernel.tally, plan.arrayBytes,
                     events.timed};
-  if (queue.device.quirks.spinsWhileWaiting) tracking.nanos = longestNanos(plan);
+  if (queue.device.quirks.spinsWhileWaiting) tracking.ofKernel = durationOf(plan);
 
   // A kernel object that has had an SVM pointer is not trusted with buffers again; see quirks.hpp.
   const cl::Kernel own =

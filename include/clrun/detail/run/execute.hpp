@@ -45,7 +45,7 @@ inline void runGuarded(const LaunchPlan& plan, KernelEvents& events) {
   findings.giveNotes();
 }
 
-// The call has the host's memory, and its temporaries, until it has ended.
+// The call has the host's memory, and its temporaries, until it and its callbacks have ended.
 inline void handOverArrays(const LaunchPlan& plan, PendingCall& pending) {
   for (std::size_t i = 0; i < plan.args.size; ++i) {
     if (plan[i].is(Passed::Buffer) || plan[i].is(Passed::Image)) pending.transfers.keepAlive(plan[i].memory);
@@ -62,7 +62,6 @@ inline void execute(const LaunchPlan& plan, PendingCall* pending, KernelEvents& 
   events.wanted = events.timed =
       pending != nullptr || plan.trial || (plan.cut && plan.cut->kind == Cut::Kind::QueuedSlices);
   if (plan.waits == Waits::Later) {
-    if (plan.hasHostMemory()) handOverArrays(plan, *pending);
     withHostResources([&] { enqueueAll(plan, &pending->transfers, events); });
   } else if (plan.waits == Waits::BetweenSteps) {
     plan.cut ? CutRun(plan, events).run() : runGuarded(plan, events);
@@ -79,6 +78,7 @@ inline void execute(const LaunchPlan& plan, PendingCall* pending, KernelEvents& 
 // Gives the call in progress if it is asynchronous, and else null.
 inline std::shared_ptr<PendingCall> carryOut(const LaunchPlan& plan, bool isAsync, KernelEvents& events) {
   std::shared_ptr<PendingCall> pending = isAsync ? makeForThisProcess<PendingCall>(plan.queue) : nullptr;
+  if (pending && plan.hasHostMemory()) handOverArrays(plan, *pending);
   if (!plan.range.empty()) execute(plan, pending.get(), events);
   if (!pending) return nullptr;
   if (plan.range.empty()) pending->transfers.seal();
@@ -86,6 +86,15 @@ inline std::shared_ptr<PendingCall> carryOut(const LaunchPlan& plan, bool isAsyn
   pending->firstTimed = std::move(events.first);
   pending->lastTimed = std::move(events.last);
   return pending;
+}
+
+// A callback of one array's earlier call may start another call, on an array that was found free.
+inline void awaitEarlierCalls(const LaunchPlan& plan) {
+  std::uint64_t ended = 0;
+  do {
+    ended = CallbackThread::guardsEnded();
+    for (std::size_t i = 0; i < plan.args.size; ++i) awaitEarlierCalls(hostUseOf(plan, i));
+  } while (ended != CallbackThread::guardsEnded());
 }
 
 inline bool mayFitInPieces(const LaunchPlan& plan, const DeviceError& error) {
@@ -99,8 +108,7 @@ inline std::shared_ptr<PendingCall> launch(Call call) {
     if (lackOfMemory && !(plan.cut && plan.cut->kind == Cut::Kind::Windows))
       std::rethrow_exception(lackOfMemory);
     plan.queue.commands.throttle();
-    for (std::size_t i = 0; plan.hasHostMemory() && i < plan.args.size; ++i)
-      awaitEarlierCalls(hostUseOf(plan, i));
+    if (plan.hasHostMemory()) awaitEarlierCalls(plan);
     KernelEvents events;
     try {
       return carryOut(plan, call.isAsync, events);

@@ -46,7 +46,7 @@ class Executor {
       const auto enqueue = [&] { enqueueKernel(plan, given, piece, events); };
       plan.has(Passed::Svm) ? handOverSvm(plan, enqueue) : enqueue();
     });
-    if (counts) plan.kernel.tally.add(piece.offset == plan.range.offset ? bytesOfArrays(plan) : 0);
+    if (counts) plan.kernel.tally.add(piece.offset == plan.range.offset ? plan.arrayBytes : 0);
   }
 
   // If so, the kernel's own event can stand for the call.
@@ -85,8 +85,16 @@ class Executor {
     });
   }
 
+  // Whether the kernel has changed only copies so far.
+  bool canRunAgain() const {
+    for (std::size_t i = 0; i < plan.args.size; ++i) {
+      if (plan[i].isOutput && plan[i].route.place != Location::Guarded) return false;
+    }
+    return !plan.kernel.may(kOtherEffects);
+  }
+
   void returnResults() {
-    if (guards_ != nullptr && turns.reservation->isOver()) throw Overtaken{};
+    if (guards_ != nullptr && turns.reservation->isOver() && canRunAgain()) throw Overtaken{};
     if (guards_ != nullptr) guards_->copyBuffersOut();
     if (standIns_) standIns_->returnResults(given);
   }

@@ -15,7 +15,11 @@ class LaunchTurns {
   LaunchTurns& operator=(const LaunchTurns&) = delete;
 
   ~LaunchTurns() {
-    if (reservation) reservation->end();
+    if (!reservation) return;
+    reservation->end();
+    const std::lock_guard order(plan_.queue.commands.timeline->order);
+    auto& all = plan_.queue.reservations;
+    all.erase(std::remove(all.begin(), all.end(), reservation), all.end());
   }
 
   std::shared_ptr<Reservation> reservation;
@@ -23,12 +27,11 @@ class LaunchTurns {
   // Earlier work may need another thread to enqueue something first, so it is waited for before reserving.
   void reserve() {
     QueueState& queue = plan_.queue;
-    during([] {});
-    queue.commands.checkWait(queue.context.wait(queue.commands.marker()), position_);
     reservation = std::make_shared<Reservation>(queue.commands.timeline);
-    Turn turn(queue);
-    begin(turn);
-    turn.reserve(reservation);
+    do {
+      during([] {});
+      queue.commands.checkWait(queue.context.wait(queue.commands.marker()), position_);
+    } while (!tryToReserve());
   }
 
   // Opens the single turn.
@@ -53,6 +56,19 @@ class LaunchTurns {
   std::uint64_t end() { return single_ ? single_->end() : position_; }
 
  private:
+  // Fails if another thread has held the queue again in the meantime.
+  bool tryToReserve() {
+    QueueState& queue = plan_.queue;
+    Turn turn(queue);
+    begin(turn);
+    if (turn.isEmpty()) return true;
+    if (queue.commands.timeline->isHeld()) return false;
+    turn.reserve(reservation);
+    queue.reservations.push_back(reservation);
+    reservation->renew();
+    return true;
+  }
+
   // A launch that may stop before its end has filled nothing.
   void begin(Turn& turn) const {
     const Touch most = plan_.waits == Waits::BetweenSteps ? Touch::Writes : Touch::Fills;

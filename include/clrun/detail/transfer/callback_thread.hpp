@@ -27,6 +27,7 @@ class CallbackThread {
       std::atexit(LiveQueues::afterDrain = [] { instance().stop(); });
     }
     Entry entry{call, std::move(callback), QueueState::newId(), {}, {}};
+    entry.isFromCallback = self.server_ == std::this_thread::get_id();
     if (call && entry.callback) {
       call->hasCallbacks = call->queue->hasCallbacks = true;
       entry.owners = {call->id, call->queue->id};
@@ -71,6 +72,12 @@ class CallbackThread {
     return true;
   }
 
+  // Counts the callbacks that have guarded arrays, and have ended.
+  CLRUN_SHARED static Counter& guardsEnded() {
+    static Counter count{0};
+    return count;
+  }
+
   static constexpr double kForEver = 1e9;
 
  private:
@@ -80,6 +87,7 @@ class CallbackThread {
     std::uint64_t id;
     std::array<std::uint64_t, 2> owners;  // These are the ids of its call and its queue.
     std::shared_ptr<HostUseList> arrays;  // It is null if the callback guards none.
+    bool isFromCallback = false;
   };
 
   static CallbackThread& instance() { return ofThisProcess<CallbackThread>(); }
@@ -148,19 +156,20 @@ class CallbackThread {
     for (const std::uint64_t owner : entry.owners) unfinished_.erase({owner, entry.id});
     if (entry.arrays) {
       guarded_.remove(*entry.arrays, entry.arrays.get());
+      ++guardsEnded();
       --guardCount();
     }
     ran_.notify_all();
   }
 
-  // For a wait inside a callback. It runs the callbacks of the awaited call, or those that this callback has
-  // itself given to the awaited queue. A chain in which each callback waits for the next must not use up the
-  // stack, so past some depth they are left for later.
+  // For a wait inside a callback. It runs the callbacks that this one has itself given to the awaited call or
+  // queue, and leaves older ones in their order. A chain in which each callback waits for the next must not
+  // use up the stack, so past some depth they are left for later.
   void runNested(std::uint64_t owner) {
     constexpr std::size_t kDeepest = 256;
     const auto isAwaited = [&](const Entry& entry) {
-      const bool isOwn = entry.owners[0] == owner || (entry.owners[1] == owner && entry.id > runningSince_);
-      return isOwn && hasEnded(entry);
+      const bool isOfOwner = entry.owners[0] == owner || entry.owners[1] == owner;
+      return isOfOwner && entry.isFromCallback && entry.id > runningSince_ && hasEnded(entry);
     };
     for (std::list<Entry>* list : {&due_, &waiting_}) {
       while (depth_ < kDeepest) {

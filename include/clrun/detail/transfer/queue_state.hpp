@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "../device/ordered_queue.hpp"
+#include "../device/reservation.hpp"
 #include "memory_pools.hpp"
 #include "transfer_thread.hpp"
 #include "unheard_failures.hpp"
@@ -36,6 +37,7 @@ class QueueState {
     std::list<std::weak_ptr<PendingCall>> calls;  // those with host memory, oldest first
   } pending;
   UnheardFailures failures;
+  std::vector<std::shared_ptr<Reservation>> reservations;  // of its launches; the queue's order guards them
   const std::uint64_t id = newId();
   std::atomic<bool> hasCallbacks{false};
 
@@ -55,6 +57,20 @@ class QueueState {
     checkStatus(trySubmit(enqueue, tracking), attempt);
     // Transfers have a tally, and their batch ends with a flush or a wait.
     if (device.quirks.waitsForFlush && tracking.tally == nullptr) commands.flush();
+  }
+
+  // Makes later commands wait for an event. A hold in the middle of another thread's launch would end that
+  // launch's reservation, so it comes after the launch.
+  void holdUntil(const Timeline::Dependency& dependency) {
+    for (;;) {
+      std::unique_lock order(commands.timeline->order);
+      const auto other = std::find_if(reservations.begin(), reservations.end(),
+                                      std::mem_fn(&Reservation::keepsOutThisThread));
+      if (other == reservations.end()) return commands.waitFor(dependency);
+      const std::shared_ptr<Reservation> awaited = *other;
+      order.unlock();
+      awaited->await();
+    }
   }
 
   Tally& tallyOf(CopyDirection direction) const {

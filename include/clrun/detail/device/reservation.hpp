@@ -3,7 +3,7 @@
 #include <atomic>
 #include <thread>
 
-#include "../device/timeline.hpp"
+#include "timeline.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
