@@ -99,4 +99,29 @@ TEST_CASE("Two small PoCL devices share an array past their allocation limit", "
   }
 }
 
+TEST_CASE_METHOD(TwoDevices, "One device's shared virtual memory is not shared out as a host array",
+                 "[large]") {
+  const Context second = group.contexts()[1];
+  if (!second.device().hasSvm()) return;
+  clrun::SvmVector<int> sums(second, 1 << 14, -1);
+  kernels.runKernel("row_sums", 0, Ints(sums.size() * 64, 1), 64, clrun::span(sums.data(), sums.size()));
+  CHECK(Ints(sums.begin(), sums.end()) == Ints(sums.size(), 64));
+}
+
+TEST_CASE_METHOD(TwoDevices, "All launches of a program with variables run on one device", "[large]") {
+  const char* text = R"(
+    global int total;
+    kernel void add(global int* seen, int step) { total += step; *seen = total; }
+    kernel void fill(global int* v) { for (int t = 0; t < 9; ++t) v[get_global_id(0)] += 1; })";
+  const char* flags = "-cl-std=CL2.0";
+  if (cl::Program(group.contexts()[0].cl(), text).build(flags) != CL_SUCCESS) return;
+  const clrun::GroupProgram program = group.compile(text, BuildOptions{}.flag(flags));
+  Ints seen(1), v(1 << 18);
+  program.runKernel("add", Range{1}, seen, 2);
+  program.runKernel("fill", 0, v);
+  program.runKernel("add", Range{1}, seen, 3);
+  CHECK(seen[0] == 5);
+  CHECK(launchesOn(1) == 0);
+}
+
 }  // namespace test

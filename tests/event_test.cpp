@@ -252,4 +252,88 @@ TEST_CASE("A detached call does not wait, and finish() makes its outputs current
   CHECK(v[6] == 2);
 }
 
+TEST_CASE("A call that takes an array waits for the callbacks of the call that had it") {
+  const clrun::Kernel raise = basics().kernel("raise");
+  Floats v(8);
+  float seen = 0;
+  const auto lookLate = [&](const std::exception_ptr&) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    seen = v[0];
+  };
+  raise.async(0, v).then(lookLate).detach();
+  raise(0, v);
+  CHECK(seen == 1);
+  CHECK(v[0] == 2);
+}
+
+TEST_CASE("A wait inside a callback includes the callbacks of what it waits for") {
+  const clrun::Kernel raise = basics().kernel("raise");
+  Floats outer(8), inner(8);
+  int calls = 0, afterWait = 0, afterDrop = 0;
+  const auto count = [&](const std::exception_ptr&) { ++calls; };
+  const auto nest = [&](const std::exception_ptr&) {
+    raise.async(0, inner).then(count).wait();
+    afterWait = calls;
+    raise.async(0, inner).then(count);
+    afterDrop = calls;
+  };
+  raise.async(0, outer).then(nest).wait();
+  CHECK(afterWait == 1);
+  CHECK(afterDrop == 2);
+}
+
+TEST_CASE("An error unwinds past a context that waits for a user event", "[large]") {
+  cl::UserEvent go;
+  const auto fails = [&] {
+    const Context context = freshContext();
+    const Buffer<float> v(context, 64);
+    context.waitFor(go = cl::UserEvent(context.cl()));
+    basics(context).runKernel("raise", 0, v);
+    basics(context).runKernel("raise", Range{65}, v);
+  };
+  CHECK_THROWS_AS(fails(), clrun::Error);
+  go.setStatus(CL_COMPLETE);
+}
+
+TEST_CASE("A call that has ended at once still waits for its callbacks") {
+  const Context context = freshContext();
+  const bool isEmpty = GENERATE(false, true);
+  context.setDebug(!isEmpty);
+  Floats v(8);
+  bool hasRun = false;
+  basics(context).runKernelAsync("raise", Range{isEmpty ? 0 : 8}, v).then([&](const std::exception_ptr&) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    hasRun = true;
+  });
+  CHECK(hasRun);
+}
+
+TEST_CASE("A callback that waits for its own call does not run the next callback early") {
+  Floats v(8);
+  std::string order;
+  std::promise<void> bothAdded;
+  const clrun::Event event = basics().runKernelAsync("raise", 0, v);
+  event.then([&](const std::exception_ptr&) {
+    bothAdded.get_future().wait();
+    event.wait();
+    order += '1';
+  });
+  event.then([&](const std::exception_ptr&) { order += '2'; });
+  bothAdded.set_value();
+  event.wait();
+  CHECK(order == "12");
+}
+
+TEST_CASE("A call waits for work that a callback starts on any of its arrays") {
+  const Interface kernels = basics();
+  Floats x(1 << 20), y(x.size());
+  const auto raiseX = [&](const std::exception_ptr&) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    kernels.runKernelAsync("raise", 0, x).detach();
+  };
+  kernels.runKernelAsync("raise", 0, y).then(raiseX).detach();
+  kernels.runKernel("next", 0, x, y);
+  CHECK(y == Floats(y.size(), 2));
+}
+
 }  // namespace test

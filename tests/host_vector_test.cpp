@@ -43,4 +43,34 @@ TEST_CASE("Pointers into an SvmVector hold on both sides") {
   CHECK_REFUSED(ArgumentError, walk(Range{1}, foreign), "another Context");
 }
 
+TEST_CASE("Shared virtual memory is one array, whatever handles lead to it") {
+  const Context context;
+  if (!context.device().hasSvm()) return;
+  const clrun::Kernel doubles = context
+                                    .compile(R"(
+    kernel void k(global int* o, global const int* a, int n) { int i = get_global_id(0); while (n--) o[i] += a[i]; }
+  )")
+                                    .kernel("k");
+  clrun::SvmVector<int> shared(context, 64, 1);
+  const auto bufferOverIt = [&] {
+    return cl::Buffer(context.cl(), cl_mem_flags{CL_MEM_USE_HOST_PTR}, std::size_t{256}, shared.data());
+  };
+  doubles(Range{64}, shared, bufferOverIt(), 4);
+  CHECK(shared[63] == 16);
+
+  const Buffer<int> first(context, bufferOverIt()), second(context, bufferOverIt());
+  doubles(Range{64}, first, second, 4);
+  CHECK(first.read() == Ints(64, 256));
+}
+
+TEST_CASE("A part of an SvmVector that is not aligned for the kernel's type is refused") {
+  const Context context;
+  if (!context.device().hasSvm()) return;
+  clrun::SvmVector<float> shared(context, 33, 2.f);
+  const auto kernels =
+      Interface::fromSource("kernel void k(global float16* y) { y[get_global_id(0)] *= 2; }");
+  CHECK_REFUSED(clrun::Error, kernels.runKernel("k", 0, clrun::span(shared.data() + 1, 32)), "'y'",
+                "multiple of 64 bytes");
+}
+
 }  // namespace test

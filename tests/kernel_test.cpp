@@ -59,4 +59,73 @@ TEST_CASE("with() copies a value, shares a buffer and follows a named container"
   CHECK(o[0] == 8);
 }
 
+TEST_CASE("with() follows what std::ref names, and owns or copies everything else") {
+  const clrun::Kernel kernel = Interface::fromSource(R"(
+    kernel void k(global float* y, global float* state, float2 p, float t) { *y = (*state += 1) + p.x + t; })")
+                                   .kernel("k");
+  std::array<float, 2> p{10, 0};
+  float t = 0;
+  const clrun::Kernel held = kernel.with("state", Floats(1)).with("p", p).with("t", std::ref(t));
+  p[0] = 90;
+  t = 100;
+  Floats y(1);
+  held(Range{1}, y);
+  held.async(Range{1}, y).wait();
+  held(Range{1}, y);
+  CHECK(y[0] == 113);
+
+  CHECK_REFUSED(ArgumentError, kernel.with("state", p)(Range{1}, y, p, t), "'state'", "std::ref");
+  kernel.with("state", std::ref(p))(Range{1}, y, cl_float2{}, t);
+  CHECK(p[0] == 91);
+}
+
+TEST_CASE("with() follows a buffer that is both tagged and given by std::ref") {
+  Buffer<float> x(Context(), 4), y(Context(), 4);
+  const clrun::Kernel step = basics().kernel("next").with("x", in(std::ref(x))).with("y", out(std::ref(y)));
+  for (int round = 0; round < 5; ++round) {
+    step(0);
+    std::swap(x, y);
+  }
+  CHECK(x.read() == Floats(4, 5));
+}
+
+// A repeated call reuses its plan, so each of these differs from the one before in one thing.
+TEST_CASE("A call that is nearly the same as the last one is planned for itself") {
+  const Context context = freshContext();
+  const clrun::Kernel add =
+      context.compile("kernel void k(global int* y, int n) { y[get_global_id(0)] += n; }").kernel("k");
+  Buffer<int> y(context, 4), other(context, 4);
+  const auto twice = [&](const auto& range, auto&& array, auto n) {
+    add(range, array, n);
+    add(range, array, n);
+  };
+  twice(0, y, 1);
+  twice(0, y, 2);
+  twice(0, other, 2);
+  twice(Range{2}, y, 2);
+  twice(Range{2}.offset(2), y, 2);
+  twice(Range{4}, y, 1);
+  twice(Range{4}, in(y), 1);
+  CHECK(y.read() == Ints(4, 12));
+  CHECK(other.read() == Ints(4, 4));
+
+  twice(0, y, -1);
+  CHECK_REFUSED(ArgumentError, add(0, y, ~cl_ulong{0}), "cannot hold");
+  {
+    const auto mapped = y.map();
+    CHECK_REFUSED(ArgumentError, add(0, y, -1), "is mapped");
+  }
+  add.async(0, y, -1).wait();
+  CHECK(y.read() == Ints(4, 9));
+
+  const Buffer<int> at(context, 1, 1);
+  const clrun::Kernel peek =
+      context.compile("kernel void k(global int* y, global int* at) { y[0] = y[*at]; }").kernel("k");
+  const Buffer<int> part = y.slice(0, 2);
+  peek(Range{1}, part, at);
+  at.fill(3);
+  context.setDebug(true);
+  CHECK_THROWS_AS(peek(Range{1}, part, at), clrun::BoundsError);
+}
+
 }  // namespace test

@@ -134,4 +134,18 @@ TEST_CASE("Exits with callbacks to come", "[.child]") {
   std::exit(0);
 }
 
+TEST_CASE("An end behind a kernel that never ends", "[.child]") {
+  const Context context;
+  const Buffer<int> flag(context, 1, 1);
+  context.compile("kernel void k(volatile global int* flag) { while (*flag) {} }")
+      .kernel("k")(Range{1}, flag);
+  alarm(30);
+  CHECK(flag.size() == 1);
+}
+
+// It takes nearly as long as it allows, so only ./dev test-drivers runs it.
+TEST_CASE("A process ends within 30 seconds though a kernel never does", "[.endless]") {
+  CHECK(Child("An end behind a kernel that never ends").passes());
+}
+
 }  // namespace test

@@ -22,6 +22,7 @@ add_refusal(groups_of_a_range "(invalid use of|cannot refer to type member)")
 add_refusal(expression "no memory of its own. pass its eval")
 add_refusal(part "is no kernel argument")
 add_refusal(assigned_element "(discards qualifiers|no viable overloaded|no match for)")
+add_refusal(held_container "would refer to this container.*std::ref")
 add_refusal(no_exceptions "reports errors as exceptions. remove -fno-exceptions" -fno-exceptions)
 
 set(typed "-I${CMAKE_BINARY_DIR}/clrun_kernels/suite" -DTYPED)

@@ -46,6 +46,8 @@ void call(const clrun::Cl_Interface<>& kernels, std::vector<float>& v) {
   kernels.runKernel("k", 0, clrun::Buffer<float>().part({0, 0}, {1, 1}, 1));
 #elif defined(REFUSAL_assigned_element)
   clrun::Buffer<cl_float4>().at(0) = cl_float4();
+#elif defined(REFUSAL_held_container)
+  kernels.kernel("k").with("v", v);
 #elif defined(REFUSAL_braces)
   kernels.runKernel("k", {8}, v);
 #elif defined(REFUSAL_typed_count)

@@ -17,6 +17,7 @@ struct Settings {
   std::size_t maxBlock = SIZE_MAX;
   // These are the largest block that a kernel reports, and the largest that it runs.
   std::size_t reportedBlock = SIZE_MAX, blockWithRegisters = SIZE_MAX;
+  std::size_t parameterBytes = 0;  // If this is set, it is the limit that the device reports.
   bool discreteGpu = false;
   bool reachesHost = false;              // as NVIDIA's does
   bool hasWatchdog = false;              // and says so as NVIDIA's does
@@ -38,6 +39,7 @@ struct Settings {
       false;  // copies those not aligned to 64 bytes, and refuses read-only and mapped ones
   bool movesPrivateToLocal = false, sumsLocalMemory = false;
   bool refusesNullBuffers = false, refusesProfiling = false, limitsSides = false;
+  bool cutsOffsets = false;  // to 32 bits
   bool countsTicks = false, fillsWrongly = false;
   std::string uncreatableKernel;
   bool refusesBinaries = false;

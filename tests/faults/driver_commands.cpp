@@ -212,8 +212,11 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     return CL_OUT_OF_RESOURCES;
   if (std::accumulate(size, size + dimensions, size_t{1}, std::multiplies<>()) > settings().watchdogItems)
     return CL_OUT_OF_RESOURCES;
+  size_t start[3] = {};
+  for (cl_uint d = 0; offset != nullptr && d < dimensions; ++d)
+    start[d] = settings().cutsOffsets ? offset[d] & 0xFFFFFFFF : offset[d];
   const cl_int status = enqueue<decltype(clEnqueueNDRangeKernel)>(
-      __func__, {queue, event}, kernel, dimensions, offset, size, block, count, waits);
+      __func__, {queue, event}, kernel, dimensions, +start, size, block, count, waits);
   const std::lock_guard lock(traffic().mutex);
   traffic().lastBlock = block != nullptr ? *block : 0;
   if (status == CL_SUCCESS && event != nullptr && settings().kernelTime != nullptr)

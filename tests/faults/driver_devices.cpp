@@ -138,6 +138,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
     std::string extensions = realText(device, name);
     return reply.text(extensions.erase(extensions.find("cl_khr_fp64"), std::strlen("cl_khr_fp64")));
   }
+  if (name == CL_DEVICE_MAX_PARAMETER_SIZE && settings().parameterBytes != 0)
+    return reply.of(settings().parameterBytes);
   if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE && settings().maxBlock != SIZE_MAX)
     return reply.of(settings().maxBlock);
   if (name == CL_DEVICE_NAME && !settings().device.empty())

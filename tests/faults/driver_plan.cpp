@@ -40,7 +40,7 @@ void poseAs(const std::string& name, Settings& posing) {
     posing.movesPrivateToLocal = posing.limitsSides = true;
   } else if (name == "intel-gpu") {
     posing.platform = "Intel(R) OpenCL Graphics", posing.device = "Intel(R) Iris(R) Xe Graphics";
-    posing.picksHostPointers = posing.noDouble = true;
+    posing.picksHostPointers = posing.cutsOffsets = posing.noDouble = true;
   } else if (name == "apple") {
     posing.platform = "Apple", posing.device = "Apple M1";
     posing.openCl12 = posing.noDouble = posing.countsTicks = posing.fillsWrongly = true;

@@ -1,37 +1,66 @@
-// Usage: clrun_truth FIRST_SEED KERNELS. scripts/truth.sh gives it Oclgrind for a driver.
+// Usage: clrun_truth accesses|meetings|routes FIRST_SEED COUNT. scripts/truth.sh gives it Oclgrind for a
+// driver.
 
 #include "compare_kernels.hpp"
 #include "compare_macros.hpp"
+#include "compare_routes.hpp"
+#include "compare_types.hpp"
+
+namespace {
+
+bool analysisAgrees(const char* log, bool itemsMeet, unsigned seed, std::size_t kernels) {
+  truth::KernelComparison comparison(log, itemsMeet);
+  truth::Tally& tally = comparison.tally;
+  std::size_t macros = 0;
+  for (; tally.kernels < kernels; ++seed) {
+    comparison.compareProgram(seed);
+    for (unsigned i = 0; i < 4 && !itemsMeet; ++i) {
+      const truth::Verdict verdict = truth::compareMacros(4 * seed + i, std::string(log) + ".cl");
+      macros += verdict == truth::Verdict::Same ? 1 : 0;
+      tally.disagreements += verdict == truth::Verdict::Different ? 1 : 0;
+    }
+  }
+  std::cout << tally.kernels << " kernels (" << tally.followed << " followed), " << tally.launches
+            << " launches (" << tally.faulty << " faulty, " << tally.refused << " refused, " << tally.spared
+            << " with an upload spared, " << tally.cut << " cut, " << tally.retried
+            << " settled by a second run), " << tally.accesses << " accesses, " << macros
+            << " sets of macros: " << tally.disagreements << " disagreements\n";
+  // An analysis that concluded nothing would agree too.
+  const bool hasConcluded = 10 * tally.followed > 9 * tally.kernels && 2 * tally.refused > tally.faulty &&
+                            (itemsMeet || (macros != 0 && tally.spared != 0 && tally.cut != 0));
+  return tally.disagreements == 0 && hasConcluded;
+}
+
+bool routesAgree(const char* log, unsigned seed, std::size_t programs) {
+  truth::RouteComparison routes;
+  truth::TypeTally types;
+  for (; routes.programs < programs; ++seed) {
+    routes.compareFile(seed);
+    truth::compareTypes(seed, std::string(log) + ".cl", types);
+  }
+  const std::size_t disagreements = routes.disagreements + types.disagreements;
+  std::cout << routes.programs << " programs (" << routes.cut << " cut, " << routes.spared
+            << " with an upload spared), " << types.compared << " types: " << disagreements
+            << " disagreements\n";
+  // Routes that were never taken would agree too.
+  return disagreements == 0 && 4 * routes.cut > routes.programs && routes.spared != 0;
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
   const char* log = std::getenv("OCLGRIND_LOG");
-  if (argc != 3 || log == nullptr) {
+  if (argc != 4 || log == nullptr) {
     std::cerr << "Run this with ./dev truth\n";
     return 2;
   }
   try {
-    const bool itemsMeet = std::getenv("OCLGRIND_DATA_RACES") != nullptr;
-    truth::KernelComparison comparison(log, itemsMeet);
-    truth::Tally& tally = comparison.tally;
-    std::size_t macros = 0;
-    for (auto seed = static_cast<unsigned>(std::stoul(argv[1])); tally.kernels < std::stoul(argv[2]);
-         ++seed) {
-      comparison.compareProgram(seed);
-      for (unsigned i = 0; i < 4 && !itemsMeet; ++i) {
-        const truth::Verdict verdict = truth::compareMacros(4 * seed + i, std::string(log) + ".cl");
-        macros += verdict == truth::Verdict::Same ? 1 : 0;
-        tally.disagreements += verdict == truth::Verdict::Different ? 1 : 0;
-      }
-    }
-    std::cout << tally.kernels << " kernels (" << tally.followed << " followed), " << tally.launches
-              << " launches (" << tally.faulty << " faulty, " << tally.refused << " refused, " << tally.spared
-              << " with an upload spared, " << tally.cut << " cut, " << tally.retried
-              << " settled by a second run), " << tally.accesses << " accesses, " << macros
-              << " sets of macros: " << tally.disagreements << " disagreements\n";
-    // An analysis that concluded nothing would agree too.
-    const bool hasConcluded = 10 * tally.followed > 9 * tally.kernels && 2 * tally.refused > tally.faulty &&
-                              (itemsMeet || (macros != 0 && tally.spared != 0 && tally.cut != 0));
-    return tally.disagreements == 0 && hasConcluded ? 0 : 1;
+    const std::string_view part = argv[1];
+    const auto seed = static_cast<unsigned>(std::stoul(argv[2]));
+    const std::size_t count = std::stoul(argv[3]);
+    const bool agrees = part == "routes" ? routesAgree(log, seed, count)
+                                         : analysisAgrees(log, part == "meetings", seed, count);
+    return agrees ? 0 : 1;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

@@ -106,4 +106,20 @@ TEST_CASE("Local memory that is too small is refused") {
                 "'s', which has 3");
 }
 
+TEST_CASE("A range or an offset so large that its bytes overflow is refused") {
+  const clrun::Kernel raise = basics().kernel("raise");
+  Floats v(64);
+  CHECK_THROWS_AS(raise(Range{SIZE_MAX / 4 + 1}, v), clrun::Error);
+  CHECK_THROWS_AS(raise(Range{4}.offset(SIZE_MAX / 8 + 1), v), clrun::Error);
+  CHECK(v == Floats(64));
+}
+
+TEST_CASE("More groups than PoCL can count are refused") {
+  if (!isOn("Portable")) return;
+  const auto kernels =
+      Interface::fromSource("kernel void k(global int* y) { if (get_global_id(0) == 0) *y = 1; }");
+  CHECK_REFUSED(RangeError, kernels.runKernel("k", Range{std::size_t{1} << 32}.block(1), Ints(1)), "groups",
+                "larger block");
+}
+
 }  // namespace test

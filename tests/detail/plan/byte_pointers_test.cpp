@@ -111,4 +111,17 @@ TEST_CASE("as() takes bytes that start at any address") {
   CHECK(y == Floats{2, 2});
 }
 
+TEST_CASE("A pitch that misaligns the type of a cast is refused") {
+  const auto kernels = Interface::fromSource(R"(
+    kernel void k(global uchar* p, int pitch, global float* y) {
+      int column = get_global_id(0), row = get_global_id(1);
+      y[row * 6 + column] = ((global float*)(p + row * pitch))[column];
+    })");
+  const Floats x = ramp(36);
+  Floats y(36);
+  CHECK_REFUSED(clrun::Error, kernels.runKernel("k", Range{6, 6}, x, 6, y), "'p'", "align");
+  kernels.runKernel("k", Range{6, 6}, x, 24, y);
+  CHECK(y == x);
+}
+
 }  // namespace test

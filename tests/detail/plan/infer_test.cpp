@@ -119,4 +119,36 @@ TEST_CASE("Names and dead code refuse nothing") {
   CHECK(o == Floats(103, 3));
 }
 
+TEST_CASE("A blocksize never leaves out items that write the output") {
+  const auto kernels = Interface::fromSource(R"(
+    kernel void differences(global int* o, global const int* a, int n) {
+      int i = get_global_id(0); if (i > 0 && i < n) o[i - 1] = a[i] - a[i - 1];
+    }
+    kernel void crop(global int* o, global const int* a, int n) {
+      int i = get_global_id(0); if (i >= n && i < n + 10) o[i - n] = a[i];
+    })");
+  const Ints a = ramp<int>(100);
+  for (const auto& [name, expected, n] :
+       {std::tuple{"differences", Ints(99, 1), 100}, {"crop", ramp<int>(10, 50), 50}}) {
+    Ints o(expected.size(), -1);
+    const std::string message =
+        messageOf<RangeError>([&, name = name, n = n] { kernels.runKernel(name, 0, o, a, n); });
+    CAPTURE(name, message);
+    CHECK((o == expected || has(message, "Range")));
+  }
+}
+
+TEST_CASE("A blocksize does not take a guarded array for the end of the range") {
+  const auto kernels = Interface::fromSource(R"(
+    kernel void scatter(global int* o, global const int* a, int n) {
+      int i = get_global_id(0); if (i > 0 && i < n) o[a[i - 1]] = a[i];
+    }
+    kernel void both(global int* o, global int* late, int n) {
+      int i = get_global_id(0); if (i < n) o[i] = 1; if (i > 0 && i <= n) late[i - 1] = 2;
+    })");
+  Ints o(99), late(99);
+  CHECK_REFUSED(RangeError, kernels.runKernel("scatter", 0, o, ramp<int>(100), 100), "Range");
+  CHECK_REFUSED(RangeError, kernels.runKernel("both", 0, o, late, 99), "late", "Range");
+}
+
 }  // namespace test

@@ -1,4 +1,6 @@
+#include <cfenv>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <random>
 
@@ -134,6 +136,38 @@ TEST_CASE("A cl_half for a half is refused, since it could be a value or its bit
                                   .kernel("k");
   float o = 0;
   CHECK_REFUSED(ArgumentError, widen(Range{1}, cl_half{0x4000}, out(o)), "pass a float", "unchecked(x)");
+}
+
+TEST_CASE("A float keeps its bits, and raises nothing on the host") {
+  const auto kernels = Interface::fromSource("kernel void k(global int* y, float f) { *y = as_int(f); }");
+  const int signalling = 0x7F800123;
+  float nan = 0;
+  std::memcpy(&nan, &signalling, sizeof nan);
+  int bits = 0;
+  kernels.runKernel("k", Range{1}, out(bits), 1.f);
+  std::feclearexcept(FE_ALL_EXCEPT);
+  kernels.runKernel("k", Range{1}, out(bits), nan);
+  CHECK(std::fetestexcept(FE_INVALID) == 0);
+  CHECK(bits == signalling);
+}
+
+TEST_CASE("A denormal, which a device may flush, decides no refusal") {
+  const char* text = "kernel void k(global int* y, float f) { y[f > 0 ? 1 : 0] = 7; }";
+  const clrun::Kernel kernel =
+      Context().compile(text, BuildOptions{}.flag("-cl-denorms-are-zero")).kernel("k");
+  // The slice lies in a larger buffer, since the flag only allows the device to flush.
+  const Buffer<int> y(Context(), 2);
+  kernel(Range{1}, y.slice(0, 1), 1e-40f);
+  CHECK(y.at(0) + y.at(1) == 7);
+}
+
+TEST_CASE("A size that is defined as a macro can be negated") {
+  int count = 0;
+  Context()
+      .compile("kernel void k(global int* y) { for (int j = -R; j <= R; ++j) ++*y; }",
+               BuildOptions{}.define("R", std::size_t{2}))
+      .kernel("k")(Range{1}, inout(count));
+  CHECK(count == 5);
 }
 
 }  // namespace test

@@ -185,4 +185,13 @@ TEST_CASE("A block whose private arrays would overflow a stack runs or is refuse
   CHECK(v == Ints(256, 10));
 }
 
+TEST_CASE("A const array that the kernel is sure to write is refused, even beside another output") {
+  const Floats x(4, 1);
+  Floats y(4);
+  CHECK_REFUSED(ArgumentError, basics().runKernel("scribble", 0, x, y), "'x'", "in(");
+  basics().runKernel("scribble", 0, in(x), y);
+  CHECK(x == Floats(4, 1));
+  CHECK(y == Floats(4, 2));
+}
+
 }  // namespace test
