@@ -38,6 +38,7 @@ void newShape(benchmark::State& state) {
     const auto plan = [&] {
       std::destroy_at(&kernel.searches);
       new (&kernel.searches) detail::SearchHistory;
+      kernel.recentPlans = nullptr;
       block = detail::planLaunch({*program.internalQueue(), kernel, clrun::Range{kItems}.block(1024),
                                   detail::ArgVector(args)})
                   .range.block[0];
