@@ -10,6 +10,9 @@ count=$2
 shift 2
 (($#)) || set -- routes accesses meetings
 
+# Oclgrind's compiler counts its warnings aloud.
+exec 2> >(grep -Ev '^[0-9]+ warnings? generated' >&2)
+
 # compare PART COUNT
 compare() {
   local each=$(($2 / $(nproc) > 1000 ? 1000 : ($2 - 1) / $(nproc) + 1))

@@ -155,9 +155,10 @@ int group(int x), unused(int x);
 struct Pair { int a, b; } make(void) { struct Pair p = {1, 2}; return p; }
 int group(int x) { return x + get_group_id(0); }
 int unused(int x) { return x; }
+int never(int x) { return x; }
 kernel void k(global int* o, __typeof__(o) a, int n) {
   const struct Pair p = {n, 2};
-  o[get_global_id(0)] = group(p.a) + NAME(max)(a[get_global_id(0)]);
+  o[get_global_id(0)] = group(p.a) + (0 && never(n)) + (1 ? 2 : group(n)) + NAME(max)(a[get_global_id(0)]);
 })";
   CHECK(checkSameBits(text, {Route::Fixed, Route::Windows, Route::Debug}));
 }

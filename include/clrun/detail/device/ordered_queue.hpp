@@ -79,6 +79,9 @@ class OrderedQueue {
   // An application's queue is timed only as far as the application asked.
   bool canTime() { return profiles_ || (!adopted_ && hasTimedQueue()); }
 
+  // Whether all of its commands are known to have ended.
+  bool isIdle() const { return !isExposed_ && timeline->hasReached(timeline->position()); }
+
   // Whether finish() would wait for nobody else's later work.
   bool isCallersAlone() {
     const std::lock_guard lock(order_);
@@ -135,7 +138,7 @@ class OrderedQueue {
   // Returns null if the work has ended, and else an event that ends with it.
   cl::Event drain(std::uint64_t nanos, std::uint64_t heldNanos) {
     const std::uint64_t position = timeline->position();
-    if (timeline->hasReached(position) && !isExposed_) return {};
+    if (isIdle()) return {};
     const Pauses pauses;
     cl::Event end = marker(!context_.device.quirks.flushWaits || !timeline->isHeld());
     for (; !hasEnded(end); pauses.pause()) {

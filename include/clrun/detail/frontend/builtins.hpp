@@ -70,7 +70,7 @@ inline Builtin builtinNamed(std::string_view name) {
       {Builtin::Fence, " mem_fence read_mem_fence write_mem_fence atomic_work_item_fence "},
       {Builtin::Barrier, " barrier wait_group_events "},
       {Builtin::Print, " printf "},
-      {Builtin::Hint, " prefetch __builtin_prefetch __builtin_unreachable "}};
+      {Builtin::Hint, " prefetch __builtin_prefetch __builtin_assume __builtin_unreachable "}};
   for (const auto& list : kLists) {
     if (isOneOf(name, list.names)) return list.kind;
   }

@@ -24,6 +24,7 @@ class Parser {
   bool layoutsAreNatural = true;  // This is false after a "#pragma pack".
   Entity* declared = nullptr;     // This is the function that the last declaration was about, if any.
   List<Heading> headings;
+  const CallSite* outerCalls = nullptr;  // These stand outside any body, as in an operand of sizeof.
   const Token* firstFailure = nullptr;
 
   // Reads one declaration at file scope. If only a function's body fails, the function gets a `problem`.
@@ -420,16 +421,17 @@ class Parser {
   const Type* typeOrOperand() {
     if (peek("(") && startsType(1)) {
       const Token* first = at_;
+      const CallSite* earlier = calls();
       const Type* type = typeName();
       if (type->isVector() && peek("(")) unexpected();
       if (!peek("{")) return type;
       at_ = first;
+      calls() = earlier;
     }
     Node* operand = at_[-1].isIn(" typeof __typeof __typeof__ ") ? primary() : unary();
     forEachNode(operand, [&](const Node& node) {
       if (node.kind == Kind::Call && node.isUnclear) unexpected();
     });
-    if (function_ != nullptr) operand->next = std::exchange(function_->unevaluated, operand);
     // C++ types some expressions otherwise, and the width of a floating literal depends on the flags.
     const bool isLvalue = operand->kind == Kind::Variable ||
                           (operand->kind >= Kind::Dereference && operand->kind <= Kind::Lanes);
@@ -845,6 +847,8 @@ class Parser {
     }
   }
 
+  const CallSite*& calls() { return function_ != nullptr ? function_->calls : outerCalls; }
+
   // primary = "(" (expression | block) ")" | literal | name arguments?
   Node* primary() {
     const Token* token = at_;
@@ -880,7 +884,9 @@ class Parser {
       Node* list = arguments();
       Node* call = build.make(Kind::Call, since(token), nullptr, list);
       call->name = token;
-      return isFunction ? helperCall(build, call, entity) : builtinCall(build, call);
+      call = isFunction ? helperCall(build, call, entity) : builtinCall(build, call);
+      if (call->kind == Kind::Call) calls() = build.arena.make(CallSite{call, calls()});
+      return call;
     }
     if (entity == nullptr) return build.driversName(token);
     if (entity->kind == Entity::Kind::Constant)

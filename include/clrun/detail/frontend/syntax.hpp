@@ -65,6 +65,11 @@ inline bool areIdentical(const Type& a, const Type& b) {
 
 struct Node;
 
+struct CallSite {
+  const Node* call;
+  const CallSite* next;
+};
+
 // Anything that is declared.
 struct Entity {
   enum class Kind : std::uint8_t { Variable, Constant, Typedef, Function, Label };
@@ -82,9 +87,9 @@ struct Entity {
   bool isUsed = false;      // Some code names this member or kernel.
   bool isKernel = false;
   Entity *parameters = nullptr, *labels = nullptr;
-  const Node* body = nullptr;     // For a static variable, this is its initialiser, and for a case its value.
-  Node* unevaluated = nullptr;    // These are a function's operands of sizeof and its kin.
-  const char* problem = nullptr;  // It says why a function's body cannot be followed.
+  const Node* body = nullptr;  // For a static variable, this is its initialiser, and for a case its value.
+  const CallSite* calls = nullptr;  // It lists those too that the body's tree lacks, since they never run.
+  const char* problem = nullptr;    // It says why a function's body cannot be followed.
 
   // Where the variable or label lies in the kernel that was translated last, and which kernel that was.
   mutable std::uint32_t slot = 0, slotOwner = 0;

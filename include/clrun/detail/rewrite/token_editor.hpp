@@ -106,13 +106,8 @@ class TokenEditor {
   Arena arena_;
 };
 
-// Calls `visit` for each call in a function, those in the operands of sizeof too.
 inline void forEachCall(const Entity& function, FunctionRef<void(const Node&)> visit) {
-  for (const Node* tree : {function.body, static_cast<const Node*>(function.unevaluated)}) {
-    forEachNode(tree, [&](const Node& node) {
-      if (node.kind == Node::Kind::Call) visit(node);
-    });
-  }
+  for (const CallSite* site = function.calls; site != nullptr; site = site->next) visit(*site->call);
 }
 
 // Renames a parameter in its own list, where later ones may mention it, and not in the body.
@@ -124,16 +119,23 @@ inline void renameParameter(const Unit::Declaration& function, const Entity& par
   }
 }
 
-// Removes the functions that the kernel cannot reach, and gives those that it can.
+// Removes the functions that the kernel cannot reach, and gives those that it can. Throws NotUnderstood.
 inline List<const Entity*> removeOtherFunctions(const Unit& unit, const Entity& kernel, TokenEditor& editor) {
   List<const Entity*> reached;
   const auto isReached = [&](const Entity* function) {
     return std::find(reached.begin(), reached.end(), function) != reached.end();
   };
+  const Vocabulary& vocabulary = unit.program.vocabulary;
+  for (const CallSite* site = unit.parser.outerCalls; site != nullptr; site = site->next) {
+    if (site->call->entity != nullptr) vocabulary.giveUp(*site->call->name, {"this call is in no function"});
+  }
   reached.push(&kernel);
   for (std::size_t i = 0; i < reached.size(); ++i) {
     forEachCall(*reached[i], [&](const Node& call) {
-      if (call.entity != nullptr && !isReached(call.entity)) reached.push(call.entity);
+      if (call.entity == nullptr) return;
+      if (call.isUnclear || call.entity->problem != nullptr)
+        vocabulary.giveUp(*call.name, {"the call of ", call.name->text(), " is not understood"});
+      if (!isReached(call.entity)) reached.push(call.entity);
     });
   }
   for (const Unit::Declaration& declaration : unit.declarations) {

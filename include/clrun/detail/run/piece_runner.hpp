@@ -62,7 +62,7 @@ class PieceRunner {
 
   bool fetchWholeArrays() {
     const auto fetch = [&](TransferBatch& transfers) {
-      executor_.fetch(&transfers, {});
+      executor_.fetch(&transfers, events_.last);
       transfers.complete();
     };
     return attempt([&] { fetch(wholeArrays_); }) || attemptAnew(fetch);
@@ -179,7 +179,7 @@ class PieceRunner {
     std::uint64_t start = hostNanos();
     const bool hasWorked =
         attempt([&] { overlaps ? transfers.overlap(work) : runAlone(pieces[0], work, transfers, start); });
-    if (!hasWorked) salvage(pieces, work);
+    hasWorked ? queue_.commands.noteCallerWaited() : salvage(pieces, work);
     if (isStuck_ && writesWhereTheCallerSees()) schedule_.isTorn = true;
     if (work.done != 0)
       schedule_.finished(device_, {cells.begin, pieces[work.done - 1].cells.end}, hostNanos() - start);

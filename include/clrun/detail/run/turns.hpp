@@ -30,7 +30,8 @@ class LaunchTurns {
     reservation = std::make_shared<Reservation>(queue.commands.timeline);
     do {
       during([] {});
-      queue.commands.checkWait(queue.context.wait(queue.commands.marker()), position_);
+      if (!queue.commands.isIdle())
+        queue.commands.checkWait(queue.context.wait(queue.commands.marker()), position_);
     } while (!tryToReserve());
   }
 

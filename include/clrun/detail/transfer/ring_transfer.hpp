@@ -60,7 +60,7 @@ class RingTransfer {
 
   // One turn of leading that never waits, with the first `allowed` chunks. Returns whether anything moved.
   bool advance(cl_command_queue queue, std::size_t allowed) {
-    const bool lands = flying_ != 0 && hasEnded(flights_[oldest_ % flights_.size()].done);
+    const bool lands = flying_ != 0 && !isUnderWay(flights_[oldest_ % flights_.size()].done);
     if (lands) land();
     countCopied();
     return (flying_ < flights_.size() && send(queue, allowed)) || lands;

@@ -79,7 +79,7 @@ class StagingRings {
         down.release(isLong ? down.landed() : downloadsOf(work.done));
         const bool onlyKernelsAreLeft = !moved && kernels.size() == pieces && down.isIdle();
         if (finished < kernels.size() && up.landed() >= uploadsOf(finished) &&
-            (onlyKernelsAreLeft || hasEnded(kernels[finished]))) {
+            (onlyKernelsAreLeft || !isUnderWay(kernels[finished]))) {
           checkStatus(context_.wait(kernels[finished++]), "finish the device's work");
           moved = true;
         }
