@@ -9,7 +9,7 @@ sources '*.hpp' '*.h' '*.cpp' '*.cl' | xargs -0 clang-format --dry-run --Werror
 
 step "Includes point one way"
 # Each layer may include those before it, and the public headers that hold plain values.
-layers=(base opencl arg diagnostics device frontend analysis rewrite program memory transfer buffer plan run)
+layers=(base opencl arg diagnostics device frontend analysis witness rewrite program memory transfer buffer plan run)
 allowed='\.\./(error|count|range|signature|profile|build_options|device_query)\.hpp'
 for layer in "${layers[@]}"; do
   allowed+="|($layer)/"

@@ -95,7 +95,7 @@ add_test_per_file(faults clrun_fault_tests ${fault_files})
 # The tests that move data, again on a device that claims to be a discrete GPU.
 foreach(pose IN ITEMS discrete reaching)
   add_catch_test(faults.${pose} faults clrun_fault_tests
-    "[#arrays_test],[#results_test],[#queues_test],[#event_test],[#buffer_test],[#host_vector_test],[#threads_test],[#device_group_test]~[.],[#directions_test],[#proofs_test],[#routes_test],[#view_test],[#other_libraries_test],[#image_test],[#same_bits_test]~[.],[#model_test]"
+    "[#arrays_test],[#results_test],[#queues_test],[#event_test],[#buffer_test],[#host_vector_test],[#threads_test],[#device_group_test]~[.],[#directions_test],[#proofs_test],[#routes_test],[#view_test],[#other_libraries_test],[#image_test],[#same_bits_test]~[.],[#model_test],[#watch_test]"
     CLRUN_TEST_POSE=${pose})
 endforeach()
 # Only ./dev test-drivers runs these.
@@ -112,7 +112,8 @@ add_executable(clrun_truth EXCLUDE_FROM_ALL truth/main.cpp support/failed_copies
 target_link_libraries(clrun_truth PRIVATE clrun::compiled fault_driver)
 
 add_executable(clrun_thread_tests EXCLUDE_FROM_ALL threads_test.cpp event_test.cpp queues_test.cpp view_test.cpp
-  device_group_test.cpp model_test.cpp detail/transfer/routes_test.cpp detail/run/progress_test.cpp)
+  device_group_test.cpp model_test.cpp detail/transfer/routes_test.cpp detail/run/progress_test.cpp
+  detail/run/watch_test.cpp)
 target_link_libraries(clrun_thread_tests PRIVATE test_support fault_driver)
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
   add_catch_test(threads.in_place threads clrun_thread_tests "~[.]")

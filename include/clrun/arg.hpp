@@ -89,6 +89,16 @@ detail::ArrayArg<T> inout(T&& array) {
   return detail::tagged(std::forward<T>(array), detail::Access::InOut);
 }
 
+/// Races on this array, buffer, image or local memory are meant. Its other checks stay.
+///
+///     relax(range, clrun::racy(distances));
+template <class T>
+detail::ArrayArg<T> racy(T&& array) {
+  detail::ArgData arg = detail::describeArg<detail::ArgLifetime::AsArray>(std::forward<T>(array));
+  arg.isRacy = true;
+  return {std::in_place, std::move(arg)};
+}
+
 /// Scratch memory of `count` elements per work-group, for a local pointer.
 template <class T>
 detail::TypedArg<detail::ArgType<detail::Shaped::Local, T>> local(Count count) {

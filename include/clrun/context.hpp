@@ -70,6 +70,10 @@ class Context {
   /// Sends debug mode's notes to `handler` instead of standard error.
   void onDebugNote(std::function<void(const std::string&)> handler) const;
 
+  /// Asks `handler` about each mistake that clrun finds in a kernel's body. If it returns true, the launch
+  /// runs all the same, and if it returns false, the finding is thrown. An empty handler switches this off.
+  void onFinding(std::function<bool(const Error& finding)> handler) const;
+
   /// Runs long launches in slices, and calls `handler` between them with the fraction that is done. If it
   /// returns false, the call throws a SplitError. An empty handler switches this off.
   void onProgress(std::function<bool(const std::string& kernel, double done)> handler) const;

@@ -56,7 +56,7 @@ class CLRUN_SHARED KernelError : public Error {
   using Error::Error;
 };
 
-/// Debug mode saw a kernel read or write outside an array.
+/// A kernel read or wrote outside an array as it ran.
 class CLRUN_SHARED BoundsError : public KernelError {
  public:
   using KernelError::KernelError;

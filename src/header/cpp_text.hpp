@@ -22,7 +22,7 @@ constexpr const char* kKeywords =
     "virtual void volatile wchar_t while xor xor_eq defined assert errno offsetof linux unix stdin stdout "
     "stderr EOF NULL ";
 
-// A namespace cannot share its name with a function of the C library. Its mathematics is in builtinNamed().
+// A namespace cannot share its name with a function of the C library. These are not mathematics.
 constexpr const char* kGlobalNames =
     " main std cl clrun abort accept access advance alarm atoi bind clock clone close connect crypt div drem "
     "dup exit ffs finite fork free "
@@ -49,11 +49,7 @@ class Names {
 };
 
 inline std::string namespaceFor(const std::string& stem) {
-  detail::Builtin builtin = detail::builtinNamed(stem);
-  if (builtin == detail::Builtin::Unknown && stem.size() > 1 && stem.back() == 'f')
-    builtin = detail::builtinNamed(stem.substr(0, stem.size() - 1));
-  const bool isMath = (builtin == detail::Builtin::Lanewise || builtin == detail::Builtin::WritesLast) &&
-                      !detail::startsWith(stem, "convert_") &&
+  const bool isMath = detail::isMathematics(stem) &&
                       !detail::isOneOf(stem, " clamp mad max min mix rotate sign smoothstep upsample ");
   return Names().take(isMath || detail::isOneOf(stem, kGlobalNames) ? stem + "_" : stem);
 }

@@ -58,7 +58,7 @@ class ParserCheck {
     const bool isVendors = detail::isOneOf(name.text().substr(0, name.text().find('_')),
                                            " intel amd arm qcom img bit bitfield dot memory assert ");
     if (!isVendors && !detail::mayBeDrivers(name.text()) &&
-        (isName || detail::builtinNamed(name.text()) == detail::Builtin::Unknown))
+        (isName || detail::calls(node, detail::Role::Unknown)))
       report(name, true, detail::cat({"'", name.text(), "' is not declared"}));
   }
 

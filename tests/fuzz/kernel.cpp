@@ -1,6 +1,6 @@
 #include <clrun/detail/analysis/fill.hpp>
-#include <clrun/detail/analysis/search.hpp>
 #include <clrun/detail/rewrite/checked_copy.hpp>
+#include <clrun/detail/witness/verdict.hpp>
 
 #include "program.hpp"
 
@@ -25,10 +25,15 @@ static void fuzz(std::string_view input) {
     LaunchNumbers numbers({2, {100, 7, 1}, {3, 0, 0}, {4, 1, 1}});
     while (numbers.count < kMaxNumbers) numbers.values[numbers.count++] = 52;
     SearchHistory history;
-    if (const Witness found = findWitness(facts, numbers, history))
-      expect(found.item[0] >= 3 && found.item[0] < 103 && found.item[1] < 7);
+    bool isBorrowed = false;
+    const SharedVerdict verdict = findVerdict(facts, numbers, history, isBorrowed);
+    if (verdict && !verdict->mistakes.empty()) {
+      const ItemId& item = verdict->mistakes[0].item;
+      expect(item[0] >= 3 && item[0] < 103 && item[1] < 7);
+    }
     bytesSurelyWritten(facts, 0, numbers);
-    CheckedCopyWriter(program.unit, signature, facts, true, false).write();
+    CheckedCopyWriter(program.unit, signature, facts, {}, nullptr)
+        .write([](const List<const Entity*>&, TokenEditor&) {});
   } catch (const clrun::BuildError& error) {
     expect(*error.what() != '\0');
   } catch (const NotUnderstood& failure) {

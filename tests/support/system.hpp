@@ -104,6 +104,29 @@ class AddressSpaceLimit {
   rlimit before_{};
 };
 
+// Takes what the process writes to standard error, until the end of the scope.
+class StandardError {
+ public:
+  StandardError() { REQUIRE(dup2(fileno(file_), STDERR_FILENO) >= 0); }
+  StandardError(const StandardError&) = delete;
+  StandardError& operator=(const StandardError&) = delete;
+  ~StandardError() {
+    dup2(before_, STDERR_FILENO);
+    close(before_);
+    std::fclose(file_);
+  }
+
+  std::string text() const {
+    std::string written(1 << 16, '\0');
+    written.resize(static_cast<std::size_t>(pread(fileno(file_), written.data(), written.size(), 0)));
+    return written;
+  }
+
+ private:
+  std::FILE* const file_ = std::tmpfile();
+  const int before_ = dup(STDERR_FILENO);
+};
+
 // Runs the [.child] test of this name in a new process, with this one's environment.
 class Child {
  public:

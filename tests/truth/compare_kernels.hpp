@@ -7,7 +7,8 @@
 // - each recorded access lies in the footprint of its item, and of a box around it.
 // The kernel itself is optimised, and runs as its unaliased, its plain or a fixed build. Some
 // also run with each group as a piece, on windows of their arrays, and with a failure at some step.
-// Kernels whose items meet are their own twins, and some of them run in debug mode too.
+// Kernels whose items meet are their own twins. Each launch is also made in debug mode, and with the kernel
+// spelt in another way, after a history of other calls. Neither may lose a finding.
 
 #include <clrun/clrun.hpp>
 #include <clrun/detail/program/program_state.hpp>
@@ -17,6 +18,7 @@
 
 #include "../faults/driver.hpp"
 #include "kernel_rules.hpp"
+#include "one_verdict.hpp"
 #include "together_rules.hpp"
 
 namespace truth {
@@ -28,6 +30,7 @@ using Trace = std::vector<cl_ulong>;
 struct Tally {
   std::size_t kernels = 0, followed = 0, launches = 0, faulty = 0, refused = 0, accesses = 0, spared = 0,
               cut = 0, retried = 0, disagreements = 0;
+  std::size_t races = 0, missedRaces = 0;  // These count launches in which Oclgrind reports one.
 };
 
 struct Launch {
@@ -42,6 +45,14 @@ struct Launch {
     std::size_t sum = 0;
     for (const Ints& array : arrays) sum += array.size() * sizeof(int);
     return sum;
+  }
+
+  detail::LaunchNumbers numbers() const {
+    detail::LaunchNumbers all(range);
+    for (const Ints& array : arrays)
+      all.values[all.count++] = static_cast<std::int64_t>(array.size() * sizeof(int));
+    for (const int value : {n, m}) all.values[all.count++] = value;
+    return all;
   }
 
   template <class Array, class... More>
@@ -125,10 +136,7 @@ inline bool isInFootprint(const detail::KernelFacts& facts, const detail::Launch
 // Says which access lies outside its footprint, if one does.
 inline std::string checkTrace(const detail::KernelFacts& facts, const Launch& launch, const Trace& trace,
                               Tally& tally) {
-  detail::LaunchNumbers numbers(launch.range);
-  for (const Ints& array : launch.arrays)
-    numbers.values[numbers.count++] = static_cast<std::int64_t>(array.size() * sizeof(int));
-  for (const int value : {launch.n, launch.m}) numbers.values[numbers.count++] = value;
+  const detail::LaunchNumbers numbers = launch.numbers();
   const detail::ItemBox all = detail::allItems(numbers);
   for (std::size_t item = 0; (item + 1) * kTraceLength < trace.size(); ++item) {
     const auto x = static_cast<std::int64_t>(item % launch.range.size[0]) + all[0].low,
@@ -171,12 +179,15 @@ class KernelComparison {
     while (kernels.size() < kKernelsInAProgram)
       source += kernels.emplace_back("kernel void k" + std::to_string(kernels.size()) +
                                      grammar.expand(itemsMeet_ ? kTogetherKernel : kKernel));
+    std::string otherSource = prelude;
+    for (const std::string& kernel : kernels) otherSource += respell(kernel);
     // Oclgrind's search for unset values fails on some instructions of optimised code.
     const auto options = clrun::BuildOptions{}.flag(itemsMeet_ ? "-w -cl-opt-disable" : "-w").cache(false);
     const clrun::Program read = context_.compile(kPlainMacros + source, options),
                          twin = context_.compile(
-                             kTracingMacros + source,
+                             kTracingMacros + withBarriersInPlace(source),
                              clrun::BuildOptions(options).flag("-cl-opt-disable").analyse(false));
+    const clrun::Program respelt = context_.compile(kPlainMacros + otherSource, options);
     for (std::size_t k = 0; k < kernels.size(); ++k, ++tally.kernels) {
       const std::string name = "k" + std::to_string(k);
       const detail::KernelFacts& facts = read.internal()->find(name).facts;
@@ -185,9 +196,12 @@ class KernelComparison {
         Launch launch = randomLaunch(random, itemsMeet_);
         launch.isFixed = k == 1 && turn == 0;
         launch.isCut = k % 5 == 0;
-        const std::string problem =
-            itemsMeet_ ? compareMeeting(launch, read.kernel(name), twin.kernel(name), k == 0 && turn < 2)
-                       : compareLaunch(launch, read.kernel(name), twin.kernel(name), facts);
+        current_ = kernels[k];
+        std::string problem = itemsMeet_ ? compareMeeting(launch, read.kernel(name), twin.kernel(name))
+                                         : compareLaunch(launch, read.kernel(name), twin.kernel(name), facts);
+        addHistory(respelt.internal()->find(name), launch.numbers());
+        if (problem.empty()) problem = compareVerdicts(launch, read.kernel(name), respelt.kernel(name));
+        context_.trim();  // Oclgrind clears its records of every buffer at each launch.
         if (problem.empty()) continue;
         if (isOclgrindsFault(problem, launch, read.kernel(name), source, options)) {
           ++tally.retried;
@@ -239,18 +253,14 @@ class KernelComparison {
                             const detail::KernelFacts& facts) {
     Trace trace((launch.range.size[0] * launch.range.size[1] + 1) * kTraceLength);
     newReports();
-    const std::vector<Ints> expected = launch.exactResults(twin, trace);
-    const bool overran = detail::contains(newReports(), "Invalid ");
+    expected_ = launch.exactResults(twin, trace);
+    reports_ = newReports();
+    const bool overran = detail::contains(reports_, "Invalid ");
     tally.faulty += overran ? 1 : 0;
-    try {
-      const std::uint64_t before = context_.stats().bytesToDevice;
-      if (launch.results(kernel) != expected && !overran) return "the results differ";
-      tally.spared += context_.stats().bytesToDevice - before < launch.bytes() ? 1U : 0U;
-    } catch (const clrun::Error& error) {
-      ++tally.refused;
-      if (!overran) return error.what();
-    }
-    if (launch.isCut && !overran && !agreesInPieces(launch, kernel, expected))
+    const std::uint64_t before = context_.stats().bytesToDevice;
+    if (std::string problem = attempt(launch, kernel, isFound_); !problem.empty()) return problem;
+    tally.spared += !isFound_ && context_.stats().bytesToDevice - before < launch.bytes() ? 1U : 0U;
+    if (launch.isCut && !overran && !agreesInPieces(launch, kernel, expected_))
       return "the results differ in pieces";
     return overran || !facts.isFollowed || launch.isAliased ? "" : checkTrace(facts, launch, trace, tally);
   }
@@ -282,40 +292,62 @@ class KernelComparison {
     return agrees;
   }
 
-  std::string compareMeeting(const Launch& launch, const clrun::Kernel& kernel, const clrun::Kernel& twin,
-                             bool debugs) {
+  std::string compareMeeting(const Launch& launch, const clrun::Kernel& kernel, const clrun::Kernel& twin) {
     newReports();
-    const std::vector<Ints> expected = launch.exactResults(twin);
-    const std::string reports = newReports();
-    tally.faulty += reports.empty() ? 0U : 1U;
-    std::string problem;
-    for (const bool debug : {false, debugs}) {
-      context_.setDebug(debug);
-      try {
-        if (launch.results(kernel) != expected && reports.empty()) problem = "the results differ";
-      } catch (const clrun::Error& error) {
-        const auto says = [&](const char* words) { return detail::contains(error.what(), words); };
-        const char* report = says("nothing to order") ? "data race"
-                             : says("a barrier (")    ? "divergence"
-                             : says("nothing ")       ? "nitialized"
-                                                      : "Invalid ";
-        tally.refused += debug ? 0U : 1U;
-        // After a divergence, Oclgrind's items no longer do what a device's would.
-        if (!detail::contains(reports, report) && !detail::contains(reports, "divergence"))
-          problem = error.what() + ("\nOclgrind: " + reports.substr(0, 200));
-        break;
-      }
-      if (!debugs) break;
+    expected_ = launch.exactResults(twin);
+    reports_ = newReports();
+    tally.faulty += reports_.empty() ? 0U : 1U;
+    return attempt(launch, kernel, isFound_);
+  }
+
+  // Says what is wrong with the outcome, if anything. A finding must be one that Oclgrind reports too.
+  std::string attempt(const Launch& launch, const clrun::Kernel& kernel, bool& isFound) const {
+    isFound = false;
+    try {
+      return launch.results(kernel) != expected_ && reports_.empty() ? "the results differ" : "";
+    } catch (const clrun::Error& error) {
+      isFound = true;
+      const auto says = [&](const char* words) { return detail::contains(error.what(), words); };
+      const char* report = "Invalid ";
+      if (says("nothing ")) report = "nitialized";
+      if (says("a barrier (")) report = "divergence";
+      if (says("nothing to order")) report = "data race";
+      // After a divergence, Oclgrind's items no longer do what a device's would.
+      if (detail::contains(reports_, report) || detail::contains(reports_, "divergence")) return "";
+      return error.what() + ("\nOclgrind: " + reports_.substr(0, 200));
     }
+  }
+
+  std::string compareVerdicts(const Launch& launch, const clrun::Kernel& kernel,
+                              const clrun::Kernel& respelt) {
+    tally.refused += isFound_ ? 1 : 0;
+    bool isFoundAgain = false;
+    if (std::string problem = attempt(launch, respelt, isFoundAgain); !problem.empty()) return problem;
+    if (isFoundAgain != isFound_)
+      return isFound_ ? "the other spelling loses the finding" : "only the other spelling has a finding";
+
+    context_.setDebug(true);
+    std::string problem = attempt(launch, kernel, isFoundAgain);
     context_.setDebug(false);
-    context_.trim();  // Oclgrind clears its records of every buffer at each launch.
+    if (problem.empty() && isFound_ && !isFoundAgain) problem = "debug mode loses the finding";
+    const bool races = detail::contains(reports_, "data race");
+    tally.races += races ? 1 : 0;
+    tally.missedRaces += races && !isFoundAgain ? 1 : 0;
+    if (races && !isFoundAgain && std::getenv("MISSED"))
+      std::cout << "MISSED " << reports_.substr(0, 700) << "\n" << current_ << std::endl;
     return problem;
   }
 
+  std::string current_;
   const clrun::Context context_;  // A second one would start the log again.
   const char* log_;
   const bool itemsMeet_;
   std::size_t seen_ = 0;
+
+  // These are of the launch in hand.
+  std::vector<Ints> expected_;
+  std::string reports_;
+  bool isFound_ = false;  // Outside debug mode, clrun found a mistake in it.
 };
 
 }  // namespace truth

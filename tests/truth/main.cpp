@@ -24,11 +24,13 @@ bool analysisAgrees(const char* log, bool itemsMeet, unsigned seed, std::size_t 
             << " launches (" << tally.faulty << " faulty, " << tally.refused << " refused, " << tally.spared
             << " with an upload spared, " << tally.cut << " cut, " << tally.retried
             << " settled by a second run), " << tally.accesses << " accesses, " << macros
-            << " sets of macros: " << tally.disagreements << " disagreements\n";
+            << " sets of macros, " << tally.races << " launches with a race (" << tally.missedRaces
+            << " missed): " << tally.disagreements << " disagreements\n";
   // An analysis that concluded nothing would agree too.
   const bool hasConcluded = 10 * tally.followed > 9 * tally.kernels && 2 * tally.refused > tally.faulty &&
                             (itemsMeet || (macros != 0 && tally.spared != 0 && tally.cut != 0));
-  return tally.disagreements == 0 && hasConcluded;
+  // One miss is allowed however few the races are.
+  return tally.disagreements == 0 && hasConcluded && tally.missedRaces <= 1 + tally.races / 50;
 }
 
 bool routesAgree(const char* log, unsigned seed, std::size_t programs) {

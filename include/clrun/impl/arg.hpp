@@ -19,6 +19,7 @@ CLRUN_API ArgData currentOf(const ArgData& arg) {
   now.describeAgain = arg.describeAgain;
   now.isHeld = arg.isHeld;
   now.unchecked = now.unchecked || arg.unchecked;
+  now.isRacy = now.isRacy || arg.isRacy;
   if (arg.isRecast) recast(now, arg.element, arg.itemBytes);
   return now;
 }

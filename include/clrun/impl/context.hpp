@@ -94,6 +94,11 @@ CLRUN_API void Context::onDebugNote(std::function<void(const std::string&)> hand
   queue_->context.notes.setHandler(std::move(handler));
 }
 
+CLRUN_API void Context::onFinding(std::function<bool(const Error& finding)> handler) const {
+  queue_->device.checkNotForked();
+  queue_->context.findings.setHandler(std::move(handler));
+}
+
 CLRUN_API void Context::onProgress(
     std::function<bool(const std::string& kernel, double done)> handler) const {
   queue_->device.checkNotForked();

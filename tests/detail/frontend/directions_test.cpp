@@ -40,7 +40,7 @@ TEST_CASE("Directions need neither const nor tags") {
       {"atomic_inc(y + i);", in, both},
       {"fract(1.5f, (global float*)y + i);", in, out},
       {"goto end; end: y[i] = x[i];", in, out},
-      {"y[i] = x[i] + __builtin_popcount(1);", both, both}};
+      {"y[i] = x[i] + __builtin_choose_expr(1, 1, 2);", both, both}};
   for (const auto& [body, first, second] : cases) {
     CAPTURE(body);
     const Interface kernels = directed(body);
@@ -110,8 +110,8 @@ TEST_CASE("What could not be proved has a reason, with its line") {
   CHECK(missingFrom(reason("y[x[i]] = 1;"), {"bounds", "<source>:7: y[x[i]]", "data"}) == kNothing);
   CHECK(missingFrom(reason("Holder h[1]; h->p = y;"), {"direction", "<source>:7", "stored in memory"}) ==
         kNothing);
-  CHECK(missingFrom(reason("y[i] = __builtin_popcount(1);"), {"<source>:7", "__builtin_popcount"}) ==
-        kNothing);
+  CHECK(missingFrom(reason("y[i] = __builtin_choose_expr(1, 1, 2);"),
+                    {"<source>:7", "__builtin_choose_expr"}) == kNothing);
 }
 
 TEST_CASE("Analysis can be switched off, and its facts come from the cache too") {
@@ -230,7 +230,7 @@ TEST_CASE("Local memory is found in a kernel that is not followed") {
       volatile Shared t[64];
       int i = get_global_id(0);
       t[i % 64] = i;
-      y[i] = t[y[i] % 64] + __builtin_popcount(1);
+      y[i] = t[y[i] % 64] + __builtin_choose_expr(1, 1, 2);
     })");
   CHECK_REFUSED(RangeError, kernels.runKernel("k", Range{64}, Ints(64)), "uses local memory");
 }

@@ -174,7 +174,7 @@ TEST_CASE_METHOD(Debugged, "A read outside an array is named, also through an in
 TEST_CASE_METHOD(Debugged, "A kernel that cannot be followed still has its guards, and says what is missing",
                  "[unsafe]") {
   const clrun::Kernel jump =
-      context.compile("kernel void k(int at, global float* v) { v[at] = __builtin_popcount(1); }")
+      context.compile("kernel void k(int at, global float* v) { v[at] = __builtin_choose_expr(1, 1, 2); }")
           .kernel("k");
   CHECK_REFUSED(clrun::BoundsError, jump(Range{1}, 5, in(Floats(4))), "2 elements past the end");
   jump(Range{1}, 3, in(Floats(4)));

@@ -2,94 +2,77 @@
 
 // Writes the instructions for a call of a built-in function, whose arguments have been evaluated.
 
-#include "../frontend/builtins.hpp"
-#include "emitter.hpp"
+#include "image_code.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
 class BuiltinCode {
  public:
-  struct Argument {
-    const Node* node;
-    Register value;
-  };
-
   BuiltinCode(Emitter& emitter, const Node& call, const List<Argument>& arguments)
       : out_(emitter),
         call_(call),
-        name_(call.name->text()),
+        function_(*call.builtin),
         arguments_(arguments),
         count_(arguments.size()) {}
 
+  // A call whose arguments do not fit its role is taken for one of an unknown function.
   Register write() {
-    const Builtin kind = builtinNamed(name_);
-    const bool endsInPointer = count_ != 0 && typeOf(count_ - 1).isAddress();
-    if (kind == Builtin::Grid) return gridQuery();
-    if (kind == Builtin::Vector && endsInPointer && count_ == (vectorAccessOf(name_).isStore ? 3U : 2U))
-      return vectorAccess();
-    if (kind == Builtin::Atomic && count_ != 0 && pointsToAtomic(typeOf(0))) return atomic();
-    if (kind == Builtin::GroupCopy && count_ >= 4 && typeOf(0).isAddress() && typeOf(1).isAddress() &&
-        sizeOf(*typeOf(0).target) == sizeOf(*typeOf(1).target))
-      return groupCopy();
-    if (kind == Builtin::WritesLast && endsInPointer && fitsSecondResult(*typeOf(count_ - 1).target)) {
-      const Type& type = *typeOf(--count_).target;
-      out_.store({&call_, &type, arguments_[count_].value, true, 0, alignmentOf(type)},
-                 out_.opaque(type, gather(0)));
-      return lanewise();
+    constexpr Uses kWaits = kKnowsItem | kSeesGroups | kBarriers;
+    switch (function_.role) {
+      case Role::Lanewise: return lanewise();
+      case Role::WritesLast: return fitsSecondResult() ? withSecondResult() : unknownFunction();
+      case Role::Reducing: return out_.opaque(*call_.type, gather(0, Kind::Mix), Kind::Mix, nameCode());
+      case Role::Pure: return pure();
+      case Role::Grid: return gridQuery();
+      case Role::Vector: return fitsVectorAccess() ? vectorAccess() : unknownFunction();
+      case Role::Atomic: return fitsAtomic() ? atomic() : unknownFunction();
+      case Role::Fence: return withEffect(kFences);
+      case Role::Barrier:
+      case Role::Collective: return withBarrier(kWaits, 0);
+      case Role::SubGroup: return withBarrier(kKnowsItem | kSeesGroups | kSubGroups, Instruction::kShared);
+      case Role::SubGroupQuery: return withEffect(kKnowsItem | kSeesGroups);
+      case Role::GroupCopy: return fitsGroupCopy() ? groupCopy() : unknownFunction();
+      case Role::WaitForCopies:
+        count_ = 0;  // It changes nothing through its pointer.
+        return withBarrier(kWaits, Instruction::kAwaitsCopies);
+      case Role::ReadImage:
+      case Role::WriteImage:
+      case Role::ImageSide:
+        return count_ != 0 ? ImageCode(out_, call_, arguments_).write() : unknownFunction();
+      case Role::Print: out_.effect(kPrints, gather(0)); return out_.opaque(*call_.type, kNone);
+      case Role::Hint: return out_.opaque(*call_.type, kNone);
+      case Role::NotFollowed: out_.vocabulary.giveUp(*call_.name, {call_.name->text(), " is not followed"});
+      default: return unknownFunction();
     }
-    if (kind == Builtin::Lanewise) return lanewise();
-    if (kind == Builtin::Reducing)
-      return out_.opaque(*call_.type, gather(0, Kind::Mix), Kind::Mix, nameCode());
-    if (kind == Builtin::Hint) return out_.opaque(*call_.type, kNone);
-    if (kind == Builtin::Unknown &&
-        (startsWith(name_, "__") || startsWith(name_, "enqueue_") || name_ == "_Generic"))
-      out_.vocabulary.giveUp(*call_.name, {name_, " is not followed"});
-    if (kind == Builtin::Image && count_ != 0) {
-      out_.emit(Kind::Image, Scalar::Struct, arguments_[0].value, kNone,
-                name_.back() != 'i'     ? kFloatImage
-                : contains(name_, "ui") ? kUnsignedImage
-                                        : kSignedImage);
-      out_.locateLast(call_);
-      if (count_ >= 3 && startsWith(name_, "read_") && typeOf(1).isOpaque() && typeOf(2).isNumber())
-        checkSampler();
-    }
-    // A function that waits for events changes nothing through its pointer.
-    const Register all = name_ == "wait_group_events" ? kNone : gather(0);
-    const Uses uses = kind == Builtin::Barrier    ? kKnowsItem | kSeesGroups | kBarriers
-                      : kind == Builtin::SubGroup ? kKnowsItem | kSeesGroups
-                      : kind == Builtin::Print    ? kPrints
-                      : kind == Builtin::Pure || kind == Builtin::Image || kind == Builtin::Fence ||
-                              startsWith(name_, "to_")
-                          ? 0
-                          : kAnyFunction;
-    out_.effect(uses | (kind == Builtin::Fence ? kFences : 0),
-                kind == Builtin::Print || startsWith(name_, "write_") ? all : kNone);
-    if (kind == Builtin::Barrier || (uses != 0 && kind != Builtin::Print && !startsWith(name_, "get_"))) {
-      if (kind != Builtin::Barrier) out_.effect(kSubGroups);
-      out_.emit(Kind::Barrier, Scalar::Struct, kNone, kNone, call_.name - out_.from.nodes[0]->first).flags =
-          kind == Builtin::Barrier ? 0 : Instruction::kShared;
-      out_.locateLast(call_);
-    }
-    // Some of these pass over an argument, which is then not used.
-    return out_.opaque(*call_.type, all);
   }
 
  private:
   using Kind = Instruction::Kind;
 
   const Type& typeOf(std::size_t index) const { return *arguments_[index].node->type; }
-  std::int64_t nameCode() const { return static_cast<std::int64_t>(checksum(name_) >> 2); }
+  std::int64_t nameCode() const { return static_cast<std::int64_t>(checksum(call_.name->text()) >> 2); }
+
+  bool endsInPointer() const { return count_ != 0 && typeOf(count_ - 1).isAddress(); }
 
   // C lets a function take a pointer of another type, which then says nothing of the bytes that it reaches.
-  // These two say that the type is the function's own.
-  static bool pointsToAtomic(const Type& pointer) {
-    return pointer.isAddress() && pointer.target->isNumber() && !pointer.target->isVector() &&
-           sizeOf(*pointer.target) >= 4;
+  // These say that the types are the function's own.
+  bool fitsAtomic() const {
+    if (count_ == 0 || !typeOf(0).isAddress()) return false;
+    const Type& target = *typeOf(0).target;
+    return target.isNumber() && !target.isVector() && sizeOf(target) >= 4;
   }
-  bool fitsSecondResult(const Type& target) const {
-    const Scalar wanted = isOneOf(name_, " frexp lgamma_r remquo ") ? Scalar::Int : typeOf(0).base;
-    return target.isNumber() && typeOf(0).isNumber() && target.base == wanted &&
-           target.count == typeOf(0).count;
+  bool fitsSecondResult() const {
+    if (!endsInPointer() || !typeOf(0).isNumber()) return false;
+    const Type& target = *typeOf(count_ - 1).target;
+    const Scalar wanted = function_.has(Builtin::kStoresInts) ? Scalar::Int : typeOf(0).base;
+    return target.isNumber() && target.base == wanted && target.count == typeOf(0).count;
+  }
+  bool fitsVectorAccess() const {
+    return endsInPointer() && count_ == (vectorAccessOf(call_.name->text()).isStore ? 3U : 2U);
+  }
+  bool fitsGroupCopy() const {
+    return count_ >= 4 && typeOf(0).isAddress() && typeOf(1).isAddress() &&
+           sizeOf(*typeOf(0).target) == sizeOf(*typeOf(1).target);
   }
 
   Register gather(std::size_t first, Kind kind = Kind::Unknown) {
@@ -104,24 +87,29 @@ class BuiltinCode {
     return arguments_[index].value;
   }
 
-  // The driver's names for a sampler's modes are not expanded, so those of a constant stand in its tokens.
-  void checkSampler() {
-    const Node* sampler = arguments_[1].node;
-    while (sampler->kind == Node::Kind::Cast) sampler = sampler->lhs;
-    const bool isNamed = sampler->kind == Node::Kind::Variable;
-    const Token* token = isNamed ? sampler->entity->name + 1 : sampler->first;
-    std::int64_t modes = 0;
-    for (const bool isWritten = !isNamed || token->is("=");
-         isWritten && token != sampler->end && !token->isIn(" ; , ? "); ++token)
-      modes |= token->is("CLK_NORMALIZED_COORDS_TRUE") ? kNormalisedSampler
-               : token->is("CLK_FILTER_LINEAR")        ? kLinearSampler
-                                                       : 0;
-    const Register given = modes != 0 ? out_.constant(modes) : arguments_[1].value;
-    out_.emit(Kind::Sample, Scalar::Struct, given, kNone,
-              isInteger(typeOf(2).base) ? kNormalisedSampler | kLinearSampler
-              : name_.back() == 'i'     ? kLinearSampler
-                                        : 0);
+  Register withEffect(Uses uses) {
+    const Register all = gather(0);
+    out_.effect(uses);
+    return out_.opaque(*call_.type, all);
+  }
+
+  Register withBarrier(Uses uses, std::uint16_t flags) {
+    const Register all = gather(0);
+    out_.effect(uses);
+    out_.emit(Kind::Barrier).flags = flags;
     out_.locateLast(call_);
+    return out_.opaque(*call_.type, all);
+  }
+
+  Register unknownFunction() { return withBarrier(kAnyFunction | kSubGroups, Instruction::kShared); }
+
+  Register pure() { return out_.opaque(*call_.type, gather(0, Kind::Derive), Kind::Derive, nameCode()); }
+
+  Register withSecondResult() {
+    const Type& type = *typeOf(--count_).target;
+    out_.store({&call_, &type, arguments_[count_].value, true, 0, alignmentOf(type)},
+               out_.opaque(type, gather(0, Kind::Derive), Kind::Derive, ~nameCode()));
+    return lanewise();
   }
 
   Register lanewise() {
@@ -129,15 +117,9 @@ class BuiltinCode {
     for (std::size_t i = 0; i < count_; ++i) {
       if (!type.isNumber() || !typeOf(i).isNumber() ||
           (typeOf(i).isVector() && typeOf(i).count != type.count))
-        return out_.opaque(type, gather(0));
+        return pure();
     }
-    // These may pass over an argument, or give one result for many, so the result tells nothing of the
-    // arguments.
-    const Kind kind =
-        isOneOf(name_, " bitselect select fmin fmax mix floor ceil round rint trunc sign step smoothstep ") ||
-                isInteger(type.base) || isOneOf(name_, kIntegerFunctions)
-            ? Kind::Unknown
-            : Kind::Mix;
+    const Kind kind = function_.has(Builtin::kPassesOver) || isInteger(type.base) ? Kind::Derive : Kind::Mix;
     const Register result = out_.reserve(type.count);
     for (Register lane = 0; lane < type.count; ++lane) {
       Register all = kNone;
@@ -153,40 +135,36 @@ class BuiltinCode {
     return out_.make(Kind::Id, Scalar::Long, dimension, kNone, query);
   }
 
+  Register linearId(bool isLocal) {
+    out_.effect(kKnowsItem | kSeesGroups | (isLocal ? 0 : kSeesWholeRange));
+    Register sum = out_.constant(0);
+    for (const int d : {2, 1, 0}) {
+      const Register dimension = out_.constant(d);
+      Register own = id((isLocal ? kLocalId : kGlobalId) | kWithoutUses, dimension);
+      if (!isLocal)
+        own = out_.compute(Op::Subtract, Scalar::Long, own, id(kGlobalOffset | kWithoutUses, dimension));
+      sum = out_.compute(Op::Multiply, Scalar::Long, sum,
+                         id((isLocal ? kLocalSize : kGlobalSize) | kWithoutUses, dimension));
+      sum = out_.compute(Op::Add, Scalar::Long, sum, own);
+    }
+    return sum;
+  }
+
   Register gridQuery() {
-    if (name_ == "get_work_dim") out_.effect(kKnowsItem);
-    if (name_ == "get_work_dim") return out_.make(Kind::Number, Scalar::UInt, kNone, kNone, kDimensions);
-    if (contains(name_, "linear")) {
-      const bool isLocal = contains(name_, "local");
-      out_.effect(kKnowsItem | kSeesGroups | (isLocal ? 0 : kSeesWholeRange));
-      Register sum = out_.constant(0);
-      for (const int d : {2, 1, 0}) {
-        const Register dimension = out_.constant(d);
-        Register own = id((isLocal ? kLocalId : kGlobalId) | kWithoutUses, dimension);
-        if (!isLocal)
-          own = out_.compute(Op::Subtract, Scalar::Long, own, id(kGlobalOffset | kWithoutUses, dimension));
-        sum = out_.compute(Op::Multiply, Scalar::Long, sum,
-                           id((isLocal ? kLocalSize : kGlobalSize) | kWithoutUses, dimension));
-        sum = out_.compute(Op::Add, Scalar::Long, sum, own);
-      }
-      return sum;
+    const int query = function_.detail;
+    if (query == kWorkDimensions) {
+      out_.effect(kKnowsItem);
+      return out_.make(Kind::Number, Scalar::UInt, kNone, kNone, kDimensions);
     }
+    if (query == kGlobalLinearId || query == kLocalLinearId) return linearId(query == kLocalLinearId);
     const Register dimension = count_ == 1 ? asSize(0) : out_.make(Kind::Unknown, Scalar::Long);
-    if (name_ == "get_num_groups") {
-      const Register items = id(kGlobalSize, dimension);
-      return out_.compute(Op::Divide, Scalar::Long, items, id(kLocalSize, dimension));
-    }
-    return id(name_ == "get_global_id"       ? kGlobalId
-              : name_ == "get_group_id"      ? kGroupId
-              : name_ == "get_local_id"      ? kLocalId
-              : name_ == "get_global_size"   ? kGlobalSize
-              : name_ == "get_global_offset" ? kGlobalOffset
-                                             : kLocalSize,
-              dimension);
+    if (query != kGroupCount) return id(query, dimension);
+    const Register items = id(kGlobalSize, dimension);
+    return out_.compute(Op::Divide, Scalar::Long, items, id(kLocalSize, dimension));
   }
 
   Register vectorAccess() {
-    const VectorAccess access = vectorAccessOf(name_);
+    const VectorAccess access = vectorAccessOf(call_.name->text());
     const Type& target = *typeOf(count_ - 1).target;
     if (!target.isNumber() || target.isVector()) return out_.opaque(*call_.type, gather(0));
     // The name and the value choose the overload, whatever the pointer's type.
@@ -216,21 +194,35 @@ class BuiltinCode {
 
   Register atomic() {
     const Type& type = *typeOf(0).target;
-    const Place place{&call_, &type, arguments_[0].value, true, 0, alignmentOf(type), Instruction::kAtomic};
-    const bool onlyStores = isOneOf(name_.substr(7, 5), " store init ") || contains(name_, "flag_clear");
+    const auto effect = static_cast<AtomicEffect>(function_.detail);
+    Place place{&call_, &type, arguments_[0].value, true, 0, alignmentOf(type), Instruction::kAtomic};
     out_.effect(kAtomics);
-    const Register old = onlyStores ? kNone : out_.load(place), operands = gather(1);
-    if (contains(name_, "cmpxchg") || contains(name_, "compare")) {
+    const Register old = effect == kOnlyStores ? kNone : out_.load(place);
+    const Register operands = gather(1);
+    if (effect == kCompares) {
       out_.effect(0, old);
-      out_.touch(place.base, call_, Instruction::kWrites | Instruction::kAtomic, sizeOf(type));
-    } else if (!startsWith(name_, "atomic_load")) {
+      out_.touch(place.base, call_, Instruction::kWrites | Instruction::kAtomic | Instruction::kLooks,
+                 sizeOf(type));
+    } else if (effect != kOnlyLoads) {
+      const bool hasZero = count_ > 1 && arguments_[1].node->isConstant() && arguments_[1].node->value == 0;
+      if (hasZero && function_.has(Builtin::kIdleAtZero)) place.flags |= Instruction::kLooks;
+      if (effect == kCounts) place.flags |= Instruction::kIsCount;
       // What a counter held stays part of it, so one that never got a first value can be told.
-      const bool adds = old != kNone && type.isNumber() && !contains(name_, "xchg") &&
-                        !contains(name_, "exchange") && !contains(name_, "flag");
       const Register unknown = out_.opaque(type, operands);
-      out_.store(place, adds ? out_.make(Kind::Mix, type.base, unknown, old) : unknown);
+      out_.store(place, effect <= kCombines ? out_.make(Kind::Mix, type.base, unknown, old) : unknown);
     }
     return out_.opaque(*call_.type, old);
+  }
+
+  // For the checks of races, which need every element.
+  void noteGroupCopy(std::size_t side, Register count, Register stride) {
+    const Type& type = *typeOf(side).target;
+    const Register step = type.space == Space::Local ? out_.constant(1) : stride;
+    Instruction& copy = out_.emit(Kind::GroupCopy, scalarOf(type), arguments_[side].value, count);
+    copy.c = step;
+    copy.bytes = static_cast<std::uint32_t>(sizeOf(type));
+    copy.flags = side == 0 ? Instruction::kWrites : Instruction::kReads;
+    out_.locateLast(call_);
   }
 
   // The first and the last element are sure to be copied, and any between them may be.
@@ -252,7 +244,9 @@ class BuiltinCode {
                                            static_cast<std::int64_t>(sizeOf(type)));
         const Place place{&call_, &type, address, true, 0, alignmentOf(type), Instruction::kShared};
         if (element == any || sizeOf(type) == 0) {
-          out_.touch(address, call_, side == 0 ? Instruction::kWrites : Instruction::kReads, sizeOf(type));
+          out_.touch(address, call_,
+                     Instruction::kShared | (side == 0 ? Instruction::kWrites : Instruction::kReads),
+                     sizeOf(type));
         } else if (side == 0) {
           out_.store(place, out_.opaque(type, kNone));
         } else {
@@ -262,6 +256,7 @@ class BuiltinCode {
           out_.effect(0, used);
         }
       }
+      noteGroupCopy(side, count, stride);
     }
     out_.place(end);
     return out_.opaque(*call_.type, kNone);
@@ -269,7 +264,7 @@ class BuiltinCode {
 
   Emitter& out_;
   const Node& call_;
-  const std::string_view name_;
+  const Builtin& function_;
   const List<Argument>& arguments_;
   std::size_t count_;
 };

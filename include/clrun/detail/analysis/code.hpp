@@ -8,7 +8,7 @@
 #include <string>
 
 #include "../base/list.hpp"
-#include "../frontend/syntax.hpp"
+#include "../frontend/builtins.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -38,6 +38,8 @@ constexpr Uses kOtherEffects = kPrints | kState;
 constexpr Uses kAnyFunction = kSeesGroups | kSeesWholeRange | kIndexesBeyondX | kBarriers | kAtomics |
                               kKnowsItem | kPrints | kTestsPointers;
 
+constexpr std::uint32_t kNone = ~std::uint32_t{0};
+
 // An array or image argument, or a variable that lies in memory. The arguments come first.
 struct Object {
   std::uint32_t parameter;  // This is kNone for a variable.
@@ -46,9 +48,12 @@ struct Object {
                 grain = 0;  // A variable has this size, and no scalar in it is smaller than `grain`.
   std::uint32_t table = 0;  // One past this index, Code::tables has a constant variable's integers.
   std::uint32_t name = 0, elementBytes = 0;  // These are for messages. The name is in Code::text.
+  bool isImage = false;
+  std::uint32_t sides = kNone;  // An image's three sides are the launch's numbers from this one on.
 };
 
-constexpr std::uint32_t kNone = ~std::uint32_t{0};
+// An image is taken for an array of pixels of this size, row by row.
+constexpr std::int64_t kPixelBytes = 16;
 
 // The objects that a pointer may point into, with a bit for each. The last bit stands for all that remain.
 using Origins = std::uint64_t;
@@ -64,13 +69,17 @@ enum LaunchNumber : std::uint32_t {
   kOffset = 4,
   kBlock = 7,
   kUnchecked = 10,  // It has a bit for each array.
+  kRacy,            // It has a bit for each object whose races are meant.
   kRules,           // It has a bit for each Rule.
   kLockstep,        // So many neighbouring items run in step, if that is not 0.
   kAliases,         // It is a hash of which arrays are the same memory, or 0 if none are.
   kSkews,           // It is a hash of how the arrays are misaligned, or 0 if none is.
   kArrayBytes
 };
-enum Rule : std::uint8_t { kChecksRaces = 1, kForgivesReturns = 2 };
+enum Rule : std::uint8_t {
+  kForgivesReturns = 1,
+  kListsAllMistakes = 2  // The user may let the first one pass.
+};
 constexpr std::size_t kMaxNumbers = 256;
 
 // Where one of those last numbers lies.
@@ -91,6 +100,7 @@ struct Instruction {
     Compute,   // result = a op b. A cast is from the type `value`.
     Select,    // result = c ? a : b
     Mix,       // result = some function of a and b, which `value` names
+    Derive,    // The same, but the function may pass over either.
     Unknown,   // result = anything, though it was computed from a and b
     Unset,     // result = a value that nothing wrote
     Address,   // result = the start of the object `value`, or null if that is -1
@@ -102,22 +112,41 @@ struct Instruction {
     Clear,     // The object `value` starts its life as a.
     Image,     // The image a is used with the functions of the ImageFamily `value`.
     Sample,    // The sampler a must have none of the SamplerModes in `value`.
+    Side,      // result = the side `value` of the image a
+    Coordinate,  // result = the image a, whose side `value` must hold b, unless the sampler c sees to that
+    GroupCopy,   // The group reads or writes b elements of `bytes` from a on, at steps of c elements.
     Effect,  // The kernel does what the Uses in `value` say, with a. It casts b to the type numbered `bytes`.
-    Barrier,  // `value` tells which one of the source it is.
+    Barrier,  // A helper's barrier is another one at each call.
     Label,  // The registers below `bytes` are in use. A loop starts here if `value` is the jump that ends it.
     Jump,   // Goes to `value`.
     Branch  // Goes to `value` if a is 0.
   };
-  enum Flag : std::uint8_t {
-    kPointer = 1,  // The result is a pointer, whose object is not known.
-    kReads = 2,
-    kWrites = 4,
-    kPadding = 8,  // The Touch changes no value, as when a compiler stores a whole vector for one lane.
-    kAtomic = 16,
-    kVolatile = 32,
-    kShared = 64,     // The group as a whole makes the access, or a sub-group passes the barrier.
-    kReturns = 1,     // The Jump is a return statement.
-    kLaterPart = 128  // It stores a lane or a member other than the first.
+  enum Flag : std::uint16_t {
+    kPointer = 1 << 0,  // The result is a pointer, whose object is not known.
+    kReads = 1 << 1,
+    kWrites = 1 << 2,
+    kPadding = 1 << 3,  // The Touch changes no value, as when a compiler stores a whole vector for one lane.
+    kAtomic = 1 << 4,
+    kVolatile = 1 << 5,
+    kShared = 1 << 6,     // The group as a whole makes the access, or a sub-group passes the barrier.
+    kLaterPart = 1 << 7,  // It stores a lane or a member other than the first.
+    kIsCount = 1 << 8,    // The atomic is one of a sum.
+    kLooks = 1 << 9,      // It changes nothing, and does not mind atomics that do.
+
+    // These come from uses.hpp, and are of a Load or a Coordinate.
+    kMayBeUsed = 1 << 10,
+    kSurelyUsed = 1 << 11,  // On every path, its value reaches global memory or decides a store there.
+    kNeedsValue = 1 << 12,  // The same, and nothing on the way could mask a value that nothing wrote.
+    kIsFlag = 1 << 13,      // It is a volatile read that may tell that another item is done.
+
+    // These come from order.hpp. The access may have waited for an item of another group, or of its own.
+    kFollowsOthers = 1 << 14,
+    kFollowsOwnGroup = 1 << 15,
+
+    // These are of instructions that have none of the others.
+    kReturns = 1 << 0,        // The Jump is a return statement.
+    kShortCircuits = 1 << 1,  // The Branch is of && or ||.
+    kAwaitsCopies = 1 << 2,   // The Barrier waits for group copies, and orders nothing else.
   };
 
   Kind kind;
@@ -125,7 +154,7 @@ struct Instruction {
   Register a = kNone, b = kNone;
   std::int64_t value = 0;
   Op op = Op::Add;
-  std::uint8_t flags = 0;
+  std::uint16_t flags = 0;
   std::uint16_t alignment = 0;  // The access assumes this one. It is 0 if that is not known.
   Register c = kNone, result = kNone;
   std::uint32_t bytes = 0;
@@ -134,26 +163,22 @@ struct Instruction {
                         // label and test, they note registers for a witness.
 
   bool jumps() const { return kind >= Kind::Jump; }
+  bool has(unsigned anyFlag) const { return (flags & anyFlag) != 0; }
+  void set(unsigned flag, bool isSet) {
+    flags = static_cast<std::uint16_t>(isSet ? flags | flag : flags & ~flag);
+  }
   bool writes() const {
-    return kind == Kind::Store || (kind == Kind::Touch && (flags & (kWrites | kPadding)) == kWrites);
+    const bool mayWrite = kind == Kind::Touch || kind == Kind::Coordinate || kind == Kind::GroupCopy;
+    return kind == Kind::Store || (mayWrite && has(kWrites) && !has(kPadding));
   }
   std::size_t target() const { return static_cast<std::size_t>(value); }
 };
 
-enum GridQuery : std::uint8_t {
-  kGlobalId,
-  kGroupId,
-  kLocalId,
-  kGlobalSize,
-  kGlobalOffset,
-  kLocalSize,
-  kWithoutUses = 8
+enum SamplerMode : std::uint8_t {
+  kNormalisedSampler = 1,
+  kLinearSampler = 2,
+  kUnaddressedSampler = 4  // It does not bring coordinates back into the image.
 };
-
-// Which of read_imagef, read_imagei and read_imageui an image takes, and the same of write_image.
-enum ImageFamily : std::uint8_t { kFloatImage = 1, kSignedImage, kUnsignedImage };
-
-enum SamplerMode : std::uint8_t { kNormalisedSampler = 1, kLinearSampler = 2 };
 
 // In each turn of a counted loop, this register grows by the same amount.
 struct LoopCounter {
@@ -176,6 +201,14 @@ struct Code {
     text.growTo(start + line.size() + 1);
     line.copy(&text[start], line.size());
     return static_cast<std::uint32_t>(start);
+  }
+  Origins originsIn(Space space) const {
+    Origins found = 0;
+    for (std::size_t i = 0; i < objects.size(); ++i) found |= objects[i].space == space ? originOf(i) : 0;
+    return found;
+  }
+  std::uint32_t indexOf(const Instruction& instruction) const {
+    return static_cast<std::uint32_t>(&instruction - instructions.begin());
   }
   // Such as "add.cl:3: b[i]".
   const char* where(const Instruction& instruction) const { return &text[instruction.site]; }

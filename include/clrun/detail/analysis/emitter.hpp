@@ -59,10 +59,16 @@ struct Place {
   bool isInMemory = false;
   std::int64_t offset = 0;
   std::size_t alignment = 0;
-  std::uint8_t flags = 0;
+  std::uint16_t flags = 0;
   const Type* vector = nullptr;  // If the place is some lanes of a vector, `lanes` lists them.
   std::uint64_t lanes = 0;
   bool areLanesKnown = true;
+};
+
+// An argument of a call, once it has been evaluated.
+struct Argument {
+  const Node* node;
+  Register value;
 };
 
 // Where the parts of a Code come from. Copies of the kernel are made with this.
@@ -164,7 +170,7 @@ class Emitter {
   Register opaque(const Type& type, Register from, Kind kind = Kind::Unknown, std::int64_t name = 0) {
     const Register first = top;
     for (const Leaf& leaf : leavesOf(type)) {
-      make(leaf.type->isAddress() && kind == Kind::Mix ? Kind::Unknown : kind, scalarOf(*leaf.type), from,
+      make(leaf.type->isAddress() && kind != Kind::Unset ? Kind::Unknown : kind, scalarOf(*leaf.type), from,
            kNone, name + leaf.offset);
       if (kind == Kind::Unset) locateLast(*at);
       if (leaf.type->kind == Type::Kind::Pointer && kind != Kind::Unset) last().flags = Instruction::kPointer;
@@ -182,7 +188,7 @@ class Emitter {
     return into;
   }
 
-  void touch(Register pointer, const Node& node, std::uint8_t flags, std::size_t bytes = 0,
+  void touch(Register pointer, const Node& node, std::uint16_t flags, std::size_t bytes = 0,
              std::int64_t offset = 0) {
     Instruction& instruction = emit(Kind::Touch, Scalar::Struct, pointer, kNone, offset);
     instruction.flags = flags;
@@ -272,9 +278,9 @@ class Emitter {
         access.bytes = static_cast<std::uint32_t>(bytes);
         access.alignment = static_cast<std::uint16_t>(place.alignment);
         access.flags =
-            static_cast<std::uint8_t>(place.flags | (leaf.type->isVolatile ? Instruction::kVolatile : 0) |
-                                      (index > 1 ? Instruction::kLaterPart : 0) |
-                                      (leaf.type->kind == Type::Kind::Pointer ? Instruction::kPointer : 0));
+            static_cast<std::uint16_t>(place.flags | (leaf.type->isVolatile ? Instruction::kVolatile : 0) |
+                                       (index > 1 ? Instruction::kLaterPart : 0) |
+                                       (leaf.type->kind == Type::Kind::Pointer ? Instruction::kPointer : 0));
         locateLast(*place.node);
         moved += bytes;
       }

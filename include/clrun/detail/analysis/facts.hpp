@@ -61,17 +61,26 @@ struct Step {
   Origins neededBy = 0;
 };
 
-// Bytes that an item may touch, unless the guard is false for it. Those from `start` up to `end` are counted
-// from the offset, and an image has its ImageFamily in `start`.
+// Something that an item may touch, unless the guard is false for it.
 struct PossibleAccess {
+  enum class Kind : std::uint8_t {
+    Bytes,       // Those from `start` up to `end` are counted from the offset.
+    Pixel,       // The same in an image, whose bounds are a matter of the next kind.
+    Coordinate,  // The offset must lie in the side `start` of an image.
+    Format       // An image must be of the ImageFamily `start`.
+  };
+
+  Kind kind;
   std::uint32_t object, guard, offset;  // The last two are steps.
   std::uint32_t affineOffset;           // This is the same without the guard's limits, or kNone.
-  std::int64_t start, end;
-  bool isWrite, isImage;
-  bool isFromData;     // No witness can know where it goes.
-  bool isExplained;    // Its offset has no unknown parts.
+  std::uint32_t instruction;
   std::uint32_t site;  // This is where its place in the source lies in Code::text.
-  bool isOnlyHere;     // Its pointer cannot point into any other object.
+  std::int64_t start, end;
+  bool isWrite;
+  bool isFromData;   // No witness can know where it goes.
+  bool isExplained;  // Its offset has no unknown parts.
+  bool isOnlyHere;   // Its pointer cannot point into any other object.
+  bool isWatchable;  // If its footprint leaves the array, only the device can tell whether the access does.
 };
 
 // Bytes that an item is sure to write in each turn of its loops for which the guard is true.

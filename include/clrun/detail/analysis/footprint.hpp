@@ -21,8 +21,7 @@ struct LaunchNumbers {
   std::uint8_t skews[kMaxArrays];  // These count only if some array has one.
 
   explicit LaunchNumbers(const RangeData& range) {
-    values[kUnchecked] = values[kLockstep] = values[kAliases] = values[kSkews] = 0;
-    values[kRules] = kChecksRaces;
+    std::fill(values + kUnchecked, values + kArrayBytes, 0);
     setRange(range);
   }
 
@@ -45,6 +44,7 @@ struct LaunchNumbers {
   std::int64_t skewOf(std::size_t array) const { return values[kSkews] != 0 ? skews[array] : 0; }
 
   bool isChecked(std::size_t array) const { return (values[kUnchecked] >> array & 1) == 0; }
+  bool isRacy(std::uint32_t object) const { return (bitsOf(values[kRacy]) & originOf(rootOf(object))) != 0; }
 };
 
 // Global ids, from the lowest to the highest in each dimension.
@@ -190,7 +190,7 @@ class FormulaValues {
 class Footprint {
  public:
   Footprint(const KernelFacts& facts, const LaunchNumbers& launch)
-      : launch_(launch), values_(facts, launch) {}
+      : objects_(facts.code.objects), launch_(launch), values_(facts, launch) {}
 
   // The other members then speak of these items and these objects.
   void cover(const ItemBox& items, Origins objects = kAnyOrigin) {
@@ -241,14 +241,24 @@ class Footprint {
     return !all.isAnything();
   }
 
-  // For an image, this says whether the function may be the wrong one.
+  // This also says whether a function may be the wrong one for its image.
   bool mayOverrun(const PossibleAccess& access) const {
     if (!launch_.isChecked(access.object) || !mayHappen(access)) return false;
     const std::int64_t size = launch_[kArrayBytes + access.object];
-    return access.isImage ? size != access.start : bytesOf(access).low < 0 || bytesOf(access).high >= size;
+    const Interval offset = values_[access.offset];
+    const std::uint32_t sides = objects_[access.object].sides;
+    switch (access.kind) {
+      case PossibleAccess::Kind::Bytes: return bytesOf(access).low < 0 || bytesOf(access).high >= size;
+      case PossibleAccess::Kind::Coordinate:
+        return sides != kNone &&
+               (offset.low < 0 || offset.high >= launch_[sides + static_cast<std::size_t>(access.start)]);
+      case PossibleAccess::Kind::Format: return size != access.start;
+      default: return false;
+    }
   }
 
  private:
+  const List<Object>& objects_;
   const LaunchNumbers& launch_;
   FormulaValues values_;
   ItemBox items_;

@@ -461,6 +461,16 @@ class FormulaFinder {
     return terms.leaf(Step::Kind::Number, kSize + 3 * (query - kGlobalSize) + d, kFromRange);
   }
 
+  TermId side(Origins image, std::int64_t which) {
+    for (std::size_t i = 0; i < code_.arrays; ++i) {
+      const Object& object = code_.objects[i];
+      if (image == originOf(i) && object.sides != kNone)
+        return terms.leaf(Step::Kind::Number, object.sides + which, fromArgument(object.parameter),
+                          Scalar::Int);
+    }
+    return terms.unknown(Scalar::Int);
+  }
+
   Value run(Instruction& instruction) {
     const Value a = at(instruction.a), b = at(instruction.b);
     const Scalar type = instruction.type;
@@ -490,6 +500,7 @@ class FormulaFinder {
         return merged(condition, a, terms.negation(condition), b);
       }
       case Kind::Mix:
+      case Kind::Derive:
       case Kind::Unknown:
         return {unknown(type,
                         sources |
@@ -511,6 +522,9 @@ class FormulaFinder {
         return {};
       case Kind::Touch: note(instruction, a, instruction.bytes == 0); return {};
       case Kind::Image: note(instruction, a, false); return {};
+      case Kind::Side: return {side(a.origins, instruction.value)};
+      case Kind::Coordinate: note(instruction, {b.term, a.origins}, false); return a;
+      case Kind::GroupCopy: instruction.origins |= a.origins; return {};
       case Kind::Effect:
         uses |= static_cast<Uses>(instruction.value);
         if (b.origins != 0 && b.origins != kAnyOrigin) casts.push({b.origins, instruction.bytes});

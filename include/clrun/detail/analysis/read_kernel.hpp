@@ -1,11 +1,13 @@
 #pragma once
 
-// Takes one kernel of a parsed program through the analysis: translation, formulas and summary.
+// Takes one kernel of a parsed program through the analysis: translation, formulas, uses, order and summary.
 
 #include "../frontend/unit.hpp"
 #include "members.hpp"
+#include "order.hpp"
 #include "summary.hpp"
 #include "translate.hpp"
+#include "uses.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -68,6 +70,8 @@ inline KernelFacts followKernel(const Unit& unit, const Entity& kernel, std::siz
   translator.translate(kernel);
   facts.code = std::move(translator.out.code);
   FormulaFinder found(facts.code, budget);
+  UseFinder(facts.code).run();
+  if ((found.uses & (kAtomics | kFences | kSubGroups)) != 0) OrderFinder(facts.code).run();
   const Summary summary(found, kernel, facts);
 
   ParameterFacts* next = facts.parameters.data();

@@ -103,11 +103,10 @@ class Summary {
     sure_.clear();
     for (const FoundAccess& access : found_.accesses) {
       const Instruction& instruction = *access.instruction;
-      if ((access.origins & originOf(object)) == 0 || isImage != (instruction.kind == Kind::Image)) continue;
-      if (isImage) {
-        if (access.origins != kAnyOrigin) addPossible(object, access, false, 0);
-        continue;
-      }
+      if ((access.origins & originOf(object)) == 0) continue;
+      if (isImage && access.origins != kAnyOrigin && !access.isEscape)
+        addPossible(object, access, writes(access), terms_[access.offset].sources);
+      if (isImage || instruction.kind == Kind::Image || instruction.kind == Kind::Coordinate) continue;
       ++count;
       const bool isLost = access.isEscape || access.origins == kAnyOrigin || instruction.bytes == 0;
       // A const parameter is taken at its word, unless a write through it is in plain sight.
@@ -153,30 +152,54 @@ class Summary {
     facts.isExplained = facts.reason.empty();
   }
 
+  PossibleAccess::Kind kindOf(std::uint32_t object, const Instruction& instruction) const {
+    if (instruction.kind == Kind::Image) return PossibleAccess::Kind::Format;
+    if (instruction.kind == Kind::Coordinate) return PossibleAccess::Kind::Coordinate;
+    return facts_.code.objects[object].isImage ? PossibleAccess::Kind::Pixel : PossibleAccess::Kind::Bytes;
+  }
+
+  // Its index is certain and its condition is not, or its index comes from arithmetic that the host does not
+  // repeat. A gather or a scatter is neither.
+  bool isWatchable(const FoundAccess& access, Sources sources) const {
+    const Instruction& instruction = *access.instruction;
+    if (!instruction.writes() && !instruction.has(Instruction::kSurelyUsed)) return false;
+    if (instruction.c != kNone || instruction.has(Instruction::kShared)) return false;
+    if ((sources & kUnknowable) == 0) return (terms_[access.reached].sources & kUnknowable) != 0;
+    return (sources & kUnknowable) == kFromFloats;
+  }
+
   void addPossible(std::uint32_t object, const FoundAccess& access, bool isWrite, Sources sources) {
     const Instruction& instruction = *access.instruction;
-    const bool isImage = instruction.kind == Kind::Image;
-    const PossibleAccess added{object,
-                               access.reached,
-                               access.limitedOffset,
-                               terms_[access.offset].isAffine ? access.offset : kNone,
-                               instruction.value,
-                               instruction.value + instruction.bytes,
-                               isWrite,
-                               isImage,
-                               (sources & kFromData) != 0,
-                               (sources & kUnknowable) == 0,
-                               instruction.site,
-                               access.origins == originOf(object)};
+    PossibleAccess added{};
+    added.kind = kindOf(object, instruction);
+    added.object = object;
+    added.guard = access.reached;
+    added.offset = access.limitedOffset;
+    added.affineOffset = terms_[access.offset].isAffine ? access.offset : kNone;
+    added.instruction = facts_.code.indexOf(instruction);
+    added.site = instruction.site;
+    added.start = instruction.value;
+    added.end = instruction.value + instruction.bytes;
+    added.isWrite = isWrite;
+    added.isFromData = (sources & kFromData) != 0;
+    added.isExplained = (sources & kUnknowable) == 0;
+    added.isOnlyHere = access.origins == originOf(object);
+    added.isWatchable = isWatchable(access, sources);
     for (PossibleAccess& known : possible_) {
-      if (known.guard != added.guard || known.offset != added.offset || known.isWrite != isWrite ||
-          (isImage && known.start != added.start))
-        continue;
+      if (!areAlike(known, added)) continue;
       known.start = std::min(known.start, added.start);
       known.end = std::max(known.end, added.end);
       return;
     }
     if (possible_.size() <= kMaxAccesses) possible_.push(added);
+  }
+
+  // A watch is set on a place in the source, so those that may need one stay apart.
+  static bool areAlike(const PossibleAccess& a, const PossibleAccess& b) {
+    if (a.kind != b.kind || a.guard != b.guard || a.offset != b.offset || a.isWrite != b.isWrite)
+      return false;
+    if (a.kind > PossibleAccess::Kind::Pixel && a.start != b.start) return false;
+    return a.isWatchable == b.isWatchable && (!a.isWatchable || a.site == b.site);
   }
 
   void keepPossible(ParameterFacts& facts) {

@@ -24,18 +24,19 @@ class Translator {
     for (const Entity* parameter = kernel.parameters; parameter != nullptr;
          parameter = parameter->next, ++index) {
       const Type& type = *parameter->type;
-      if (type.isAddress() || type.isImage)
-        code.objects.push({index, type.isAddress() ? type.target->space : Space::Global});
+      if (type.isAddress()) code.objects.push({index, type.target->space});
+      if (type.isImage) code.objects.push({index, Space::Global}).isImage = true;
     }
     code.arrays = static_cast<std::uint32_t>(code.objects.size());
     if (code.arrays > kMaxArrays)
       out.vocabulary.giveUp(*kernel.name, {"it has more than ", kMaxArrays, " arrays"});
-    List<BuiltinCode::Argument> arguments;
+    List<Argument> arguments;
     std::uint32_t object = index = 0;
     for (const Entity* parameter = kernel.parameters; parameter != nullptr;
          parameter = parameter->next, ++index) {
       arguments.push({kernel.body, out.top});
       if (parameter->type->isAddress() || parameter->type->isImage) {
+        if (parameter->type->isImage) addSides(code.objects[object]);
         out.make(Kind::Address, Scalar::Struct, kNone, kNone, object++);
         continue;
       }
@@ -63,6 +64,14 @@ class Translator {
     std::uint32_t onBreak = 0, onContinue = 0, onReturn = 0;
     Register result = kNone;
   };
+
+  void addSides(Object& image) {
+    Code& code = out.code;
+    const std::size_t number = kArrayBytes + code.arrays + code.inputs.size();
+    if (number + 3 > kMaxNumbers) return;
+    image.sides = static_cast<std::uint32_t>(number);
+    for (std::uint32_t side = 0; side < 3; ++side) code.inputs.push({image.parameter, side, Scalar::Int});
+  }
 
   // Variables
 
@@ -331,6 +340,7 @@ class Translator {
       out.top = kept;
     };
     out.jumpUnless(value(cond), second, cond);
+    out.last().set(Instruction::kShortCircuits, node.kind == Syntax::Logical);
     side(node.kind == Syntax::Choice ? node.then : node.op == Op::BitAnd ? node.rhs : nullptr, 1);
     out.jump(end);
     out.place(second);
@@ -370,8 +380,7 @@ class Translator {
     return node.isPostfix ? previous : result;
   }
 
-  Register inlineBody(const Entity& function, const Node& call,
-                      const List<BuiltinCode::Argument>& arguments) {
+  Register inlineBody(const Entity& function, const Node& call, const List<Argument>& arguments) {
     const Exits outer = exits_;
     exits_ = {0, 0, out.newLabel(), out.opaque(*function.type, kNone, Kind::Unset)};
     const Register result = exits_.result, kept = out.top;
@@ -397,10 +406,9 @@ class Translator {
   }
 
   Register call(const Node& node) {
-    if (node.entity == nullptr && node.name->is("assert")) return assertion(node);
-    // Its argument is not evaluated.
-    if (node.entity == nullptr && node.name->is("__builtin_assume")) return out.opaque(*node.type, kNone);
-    List<BuiltinCode::Argument> arguments;
+    if (calls(node, Role::Assert)) return assertion(node);
+    if (calls(node, Role::Unevaluated)) return out.opaque(*node.type, kNone);
+    List<Argument> arguments;
     for (const Node* argument = node.lhs; argument != nullptr; argument = argument->next)
       arguments.push({argument, valueBefore(*argument, argument->next)});
     out.at = &node;

@@ -90,6 +90,7 @@ struct ArgData {
   bool isSvm = false;
   bool isLazyRange = false;  // It has elements to iterate over, and they need not be its own bytes.
   bool unchecked = false;
+  bool isRacy = false;
 };
 
 inline void recast(ArgData& arg, const Element& element, std::size_t itemBytes) {

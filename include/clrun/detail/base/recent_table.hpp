@@ -41,6 +41,12 @@ class RecentTable {
     index_.emplace(entries_.front().key, entries_.begin());
   }
 
+  void remove(std::string_view key) {
+    if (find(key) == nullptr) return;
+    index_.erase(key);
+    entries_.pop_front();
+  }
+
  private:
   struct Entry {
     std::string key;

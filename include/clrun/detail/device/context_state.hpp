@@ -7,6 +7,7 @@
 #include <string>
 
 #include "../diagnostics/debug_notes.hpp"
+#include "../diagnostics/finding_policy.hpp"
 #include "../diagnostics/recorder.hpp"
 #include "selection.hpp"
 #include "waiting.hpp"
@@ -57,6 +58,7 @@ struct ContextState {
   Recorder recorder{device.name, device.quirks.nanosPerTick};
   std::atomic<bool> debug{environmentSwitch("CLRUN_DEBUG", false)};
   DebugNotes notes;
+  FindingPolicy findings;
   Counter buffersMade{0};
 
   CutLimits cutLimits{device.unified ? kMaxSize : device.globalMem / 4 * 3,

@@ -71,109 +71,116 @@ inline const Type* overloadType(ExpressionBuilder& build, const Node* arguments,
   return agree || !isInteger(chosen->base) ? chosen : build.opaque;
 }
 
-inline const Type* builtinResult(ExpressionBuilder& build, const Node& call) {
-  std::string_view name = call.name->text();
-  const Builtin kind = builtinNamed(name);
-  const Node* last = call.lhs;
-  while (last != nullptr && last->next != nullptr) last = last->next;
-  if (kind == Builtin::Grid) return name == "get_work_dim" ? build.number(Scalar::UInt) : build.sizeType();
-  if (kind == Builtin::SubGroup && startsWith(name, "get_")) return build.number(Scalar::UInt);
-  if (last == nullptr) return build.opaque;
-  const Type& first = *call.lhs->type;
-  if (take(name, "convert_") || take(name, "as_")) {
-    const Type* named = build.builtinTypeNamed(name.substr(0, name.find('_')));
-    return named != nullptr ? named : build.opaque;
-  }
-  if (kind == Builtin::Vector) {
-    const VectorAccess access = vectorAccessOf(name);
-    if (!last->type->isAddress() || !last->type->target->isNumber()) return build.opaque;
-    return build.number(access.ofHalves ? Scalar::Float : last->type->target->base, access.lanes);
-  }
-  if (kind == Builtin::Atomic)
-    return contains(name, "compare") || contains(name, "flag") ? build.number(Scalar::Int)
-           : first.isAddress()                                 ? first.target
-                                                               : build.opaque;
-  if (kind == Builtin::Image)
-    return !isOneOf(name, " read_imagei read_imageui ")
-               ? build.opaque
-               : build.number(name == "read_imagei" ? Scalar::Int : Scalar::UInt, 4);
-  if (isOneOf(name, " any all get_image_width get_image_height get_image_depth "))
-    return build.number(Scalar::Int);
-  if (kind == Builtin::Barrier || kind == Builtin::SubGroup)
-    return (contains(name, "_reduce_") || contains(name, "_scan_") || contains(name, "broadcast")) &&
-                   first.isNumber() && !first.isEnum && first.base >= Scalar::Int
-               ? &first
-               : build.opaque;
-  if (kind == Builtin::Unknown || kind > Builtin::WritesLast || startsWith(name, "get_")) return build.opaque;
-  if (startsWith(name, "shuffle"))
-    return first.isVector() && last->type->isVector() ? build.number(first.base, last->type->count)
-                                                      : build.opaque;
+// The type of a mathematical function, which follows from the overload that its arguments choose.
+inline const Type* resultOfOverload(ExpressionBuilder& build, const Node& call) {
+  const Builtin& function = *call.builtin;
+  const Type* type = overloadType(build, call.lhs, function.arithmetic() >= kMul24);
+  // An argument of another kind is converted to any of several types.
+  if (!type->isNumber() || !function.has(isInteger(type->base) ? Builtin::kOfIntegers : Builtin::kOfReals))
+    return build.opaque;
+  if (function.has(Builtin::kOfFloatsOnly) && type->base != Scalar::Float) return build.opaque;
+  if (function.has(Builtin::kLikeFirst) && !areSame(*type, *call.lhs->type)) return build.opaque;
+  if (function.result == Builtin::Result::Lane) return build.number(type->base);
+  if (function.result == Builtin::Result::Ints) return build.number(Scalar::Int, type->count);
+  if (function.result == Builtin::Result::Truth) return build.truthType(*type);
+  if (type->base == Scalar::Boolean) return build.opaque;
+  if (function.result == Builtin::Result::Common) return type;
+  return build.number(ExpressionBuilder::withSignOf(type->base, false), type->count);
+}
 
-  const Type* type = overloadType(build, call.lhs, name == "mul24" || name == "mad24");
-  if (name == "select") {
-    const bool hasOverload = first.isNumber() && !first.isSignedChar && first.base != Scalar::Boolean;
-    const bool areAlike =
-        call.lhs->next != nullptr && hasOverload && areIdentical(first, *call.lhs->next->type);
-    return areAlike && (first.isVector() || !last->type->isVector()) ? build.number(first.base, first.count)
-           : first.isVector()                                        ? &first
-                                                                     : build.opaque;
+inline const Type* resultOfSelect(ExpressionBuilder& build, const Node& first, const Type& mask) {
+  const Type& type = *first.type;
+  const bool hasOverload = type.isNumber() && !type.isSignedChar && type.base != Scalar::Boolean;
+  const bool areAlike = first.next != nullptr && hasOverload && areIdentical(type, *first.next->type);
+  if (areAlike && (type.isVector() || !mask.isVector())) return build.number(type.base, type.count);
+  return type.isVector() ? &type : build.opaque;
+}
+
+inline const Type* builtinResult(ExpressionBuilder& build, const Node& call) {
+  using Result = Builtin::Result;
+  const Builtin& function = *call.builtin;
+  if (function.result == Result::Size) return build.sizeType();
+  if (function.result == Result::UInt) return build.number(Scalar::UInt);
+  if (call.lhs == nullptr) return build.opaque;
+  const Node* lastArgument = call.lhs;
+  while (lastArgument->next != nullptr) lastArgument = lastArgument->next;
+  const Type& first = *call.lhs->type;
+  const Type& last = *lastArgument->type;
+  std::string_view name = call.name->text();
+
+  switch (function.result) {
+    case Result::Opaque: return build.opaque;
+    case Result::Int: return build.number(Scalar::Int);
+    case Result::Named: {
+      name.remove_prefix(name.find('_') + 1);
+      const Type* named = build.builtinTypeNamed(name.substr(0, name.find('_')));
+      return named != nullptr ? named : build.opaque;
+    }
+    case Result::Loaded: {
+      const VectorAccess access = vectorAccessOf(name);
+      if (!last.isAddress() || !last.target->isNumber()) return build.opaque;
+      return build.number(access.ofHalves ? Scalar::Float : last.target->base, access.lanes);
+    }
+    case Result::Pointee: return first.isAddress() ? first.target : build.opaque;
+    case Result::First:
+      return first.isNumber() && !first.isEnum && first.base >= Scalar::Int ? &first : build.opaque;
+    case Result::Pixel:
+      return first.imageSides != 0 ? build.number(scalarOfPixel(function), 4) : build.opaque;
+    case Result::Sides:
+      return first.imageSides == 2 && !first.isLayered ? build.number(Scalar::Int, 2) : build.opaque;
+    case Result::Shuffled:
+      return first.isVector() && last.isVector() ? build.number(first.base, last.count) : build.opaque;
+    case Result::Selected: return resultOfSelect(build, *call.lhs, last);
+    default: return resultOfOverload(build, call);
   }
-  if (!type->isNumber() || name == "upsample" || name == "nan") return build.opaque;
-  // A real number that is given to a function of integers is converted to one of them.
-  if (!isInteger(type->base) && isOneOf(name, kIntegerFunctions) && !isOneOf(name, " min max clamp "))
-    return build.opaque;
-  const bool isOfFloatsOnly = startsWith(name, "half_") || startsWith(name, "native_");
-  if (isOfFloatsOnly && type->base != Scalar::Float) return build.opaque;
-  if (isOneOf(name, " pown rootn ldexp ") && !areSame(*type, first)) return build.opaque;
-  if (kind == Builtin::Reducing) return build.number(type->base);
-  if (name == "ilogb") return build.number(Scalar::Int, type->count);
-  if (isOneOf(name, kComparingFunctions)) return build.truthType(*type);
-  if (isInteger(type->base) &&
-      (type->base == Scalar::Boolean || (!isOneOf(name, kIntegerFunctions) && name != "bitselect")))
-    return build.opaque;
-  return startsWith(name, "abs") && isInteger(type->base)
-             ? build.number(ExpressionBuilder::withSignOf(type->base, false), type->count)
-             : type;
+}
+
+// Whether the types of a call allow it to be written as that arithmetic.
+inline bool isPlainArithmetic(const Node& call, Arithmetic arithmetic, std::size_t operands) {
+  const Type& type = *call.type;
+  if (arithmetic == kExpect) return operands == 2;
+  if (arithmetic == kNoArithmetic || operands == 0 || !type.isNumber()) return false;
+  const Type& first = *call.lhs->type;
+  const bool keepsLanes = operands == 1 && first.isNumber() && first.count == type.count;
+  switch (arithmetic) {
+    case kCast: return keepsLanes;
+    case kCastOfIntegers: return keepsLanes && isInteger(type.base) && isInteger(first.base);
+    case kSelect: return operands == 3;
+    case kAbs: return operands == 1 && isInteger(type.base);
+    case kClamp:
+    case kMad24: return operands == 3 && isInteger(type.base);
+    default: return operands == 2 && isInteger(type.base);
+  }
 }
 
 inline Node* builtinCall(ExpressionBuilder& build, Node* call) {
+  call->builtin = &builtinNamed(call->name->text());
   const Type* type = call->type = builtinResult(build, *call);
-  const std::string_view name = call->name->text();
   Node* operands[4] = {};
   std::size_t count = 0;
   for (Node* argument = call->lhs; argument != nullptr && count < 4; argument = argument->next)
     operands[count++] = argument;
-  const bool isHint = name == "__builtin_expect";
-  if (count == 0 || (!type->isNumber() && !isHint)) return call;
-  const Type& first = *operands[0]->type;
-  const bool isWhole = isInteger(type->base);
-  // A conversion without a suffix rounds as a cast does, and integers of one width have the same bits.
-  const bool isCast =
-      count == 1 && first.isNumber() && first.count == type->count &&
-      (startsWith(name, "convert_")
-           ? name.rfind('_') == 7 || (isWhole && isInteger(first.base) && !contains(name, "_sat"))
-           : startsWith(name, "as_") && isWhole && isInteger(first.base));
-  const std::size_t wanted = isOneOf(name, " clamp mad24 select ")               ? 3
-                             : isOneOf(name, " min max mul24 __builtin_expect ") ? 2
-                             : name == "abs"                                     ? 1
-                                                                                 : 0;
-  if (!isCast && (count != wanted || (!isWhole && !isHint && name != "select"))) return call;
+  const Arithmetic arithmetic = call->builtin->arithmetic();
+  if (!isPlainArithmetic(*call, arithmetic, count)) return call;
+
   for (std::size_t i = 0; i < count; ++i) operands[i]->next = nullptr;
   const auto apply = [&](Op op, Node* lhs, Node* rhs) { return build.operation(*call, op, type, lhs, rhs); };
-  if (isCast || isHint)
-    return build.make(Node::Kind::Cast, *call, isHint ? build.number(Scalar::Long) : type, operands[0]);
-  if (name == "select") return build.select(*call, type, operands[2], operands[1], operands[0]);
-  if (name == "abs")
-    return build.cast(build.operation(*call, Op::Abs, first.isSignedChar ? build.number(Scalar::Int) : &first,
-                                      operands[0], build.integer(*call, 0)),
-                      type);
-  for (std::size_t i = 0; i < 2 && name.back() == '4'; ++i)
-    operands[i] = apply(Op::Within, operands[i], build.integer(*call, 24));
-  Node* result = apply(name.back() == '4' ? Op::Multiply
-                       : name == "min"    ? Op::Min
-                                          : Op::Max,
-                       operands[0], operands[1]);
-  return count == 3 ? apply(name == "mad24" ? Op::Add : Op::Min, result, operands[2]) : result;
+  const auto in24Bits = [&](Node* operand) { return apply(Op::Within, operand, build.integer(*call, 24)); };
+  const auto product = [&] { return apply(Op::Multiply, in24Bits(operands[0]), in24Bits(operands[1])); };
+  switch (arithmetic) {
+    case kExpect: return build.make(Node::Kind::Cast, *call, build.number(Scalar::Long), operands[0]);
+    case kSelect: return build.select(*call, type, operands[2], operands[1], operands[0]);
+    case kAbs: {
+      const Type* given = operands[0]->type->isSignedChar ? build.number(Scalar::Int) : operands[0]->type;
+      return build.cast(build.operation(*call, Op::Abs, given, operands[0], build.integer(*call, 0)), type);
+    }
+    case kMin: return apply(Op::Min, operands[0], operands[1]);
+    case kMax: return apply(Op::Max, operands[0], operands[1]);
+    case kClamp: return apply(Op::Min, apply(Op::Max, operands[0], operands[1]), operands[2]);
+    case kMul24: return product();
+    case kMad24: return apply(Op::Add, product(), operands[2]);
+    default: return build.make(Node::Kind::Cast, *call, type, operands[0]);
+  }
 }
 
 }  // namespace clrun::CLRUN_DETAIL

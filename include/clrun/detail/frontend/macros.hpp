@@ -240,7 +240,7 @@ class MacroExpander {
     const Symbol& symbol = *token.symbol;
     if (symbol.mayDiffer) return true;
     if (token.state != kScanned || !symbol.isName || symbol.isSettled) return false;
-    return mayBeDrivers(symbol.text) || builtinNamed(symbol.text) != Builtin::Unknown;
+    return mayBeDrivers(symbol.text) || !builtinNamed(symbol.text).is(Role::Unknown);
   }
 
   void paste(Tokens& tokens, std::size_t right) {
@@ -249,7 +249,7 @@ class MacroExpander {
     const bool mayDiffer = mayBeReplacedByDriver(left) || mayBeReplacedByDriver(tokens[right]);
     left.symbol = vocabulary_.symbol(cat({left.text(), tokens[right].text()}));
     // A program that makes a built-in function's name would not build if the driver made another.
-    if (mayDiffer && builtinNamed(left.text()) == Builtin::Unknown) left.symbol->mayDiffer = true;
+    if (mayDiffer && builtinNamed(left.text()).is(Role::Unknown)) left.symbol->mayDiffer = true;
     left.state = 0;
     std::copy(&tokens[right] + 1, tokens.end(), &tokens[right]);
     tokens.pop();

@@ -32,6 +32,8 @@ struct Type {
   bool isConst = false, isVolatile = false, isRestrict = false, isEnum = false;
   bool isSignedChar = false;  // It has the values of a char, but is another type to an overload.
   bool isImage = false, isSampler = false;
+  std::uint8_t imageSides = 0;  // A pixel has so many coordinates. It is 0 if pixels are not followed.
+  bool isLayered = false;       // The last of them is the layer of an array of images.
 
   bool isNumber() const { return kind == Kind::Number; }
   bool isVector() const { return isNumber() && count > 1; }
@@ -63,6 +65,7 @@ inline bool areIdentical(const Type& a, const Type& b) {
   return spaceOf(a) == spaceOf(b) && areIdentical(*a.target, *b.target);
 }
 
+struct Builtin;
 struct Node;
 
 struct CallSite {
@@ -114,7 +117,7 @@ struct Node {
     Member,       // `lhs`.`entity`
     Lanes,        // the lanes of `lhs` that `value` lists in four bits each, or that `rhs` chooses
     Cast,         // (type)`lhs`
-    Call,         // `entity` or the built-in function `name`, on the list `lhs`
+    Call,         // `entity` or `builtin`, by its `name`, on the list `lhs`
     Braces,       // an initialiser as it was written
     Parts,        // a value made of the Part nodes in `lhs`, and of zeros
     Part,         // `lhs`, at byte `value` of the whole
@@ -139,6 +142,7 @@ struct Node {
   Node* next = nullptr;
   Entity* entity = nullptr;
   const Token* name = nullptr;
+  const Builtin* builtin = nullptr;
   std::int64_t value = 0;
   std::size_t depth = 0;
   Op op = Op::Add;

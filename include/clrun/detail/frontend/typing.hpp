@@ -68,6 +68,10 @@ class ExpressionBuilder {
       return isOneOf(name, " event_t cl_mem_fence_flags memory_order memory_scope ") ? opaque : nullptr;
     Type* handle = arena.make(Type{});
     handle->isImage = isImage;
+    handle->isLayered = isOneOf(name, " image1d_array_t image2d_array_t ");
+    if (isOneOf(name, " image1d_t image1d_buffer_t ")) handle->imageSides = 1;
+    if (isOneOf(name, " image2d_t image1d_array_t ")) handle->imageSides = 2;
+    if (isOneOf(name, " image3d_t image2d_array_t ")) handle->imageSides = 3;
     handle->isSampler = !isImage;
     return handle;
   }

@@ -97,6 +97,7 @@ inline void findAliases(LaunchPlan& plan) {
   for (std::size_t i = 0; i < plan.args.size; ++i) {
     Binding& binding = plan[i];
     if (binding.extent.span.empty()) continue;
+    if (plan.args[i].isRacy) plan.writesOverlap = true;
     binding.sharing.isWritten = binding.written;
     binding.sharing.isKept = reachesCaller(plan.args[i], binding);
     for (std::size_t j = 0; j < i; ++j) {

@@ -2,63 +2,32 @@
 
 // Holds a launch against its kernel's body, and refuses it if something is sure to go wrong.
 
-#include <numeric>
-
 #include "../analysis/fill.hpp"
+#include "../witness/verdict.hpp"
 #include "check_pointers.hpp"
-#include "numbers.hpp"
 #include "refusals.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
-// The hull of all that the launch may touch through one pointer.
-inline Interval bytesThrough(const KernelFacts& facts, const Footprint& footprint, std::uint32_t object) {
-  Interval all{Interval::kFar, -Interval::kFar};
-  for (const PossibleAccess& access : facts.accesses) {
-    if (access.object == object && footprint.mayHappen(access)) all = hull(all, footprint.bytesOf(access));
-  }
-  return facts.parameters[facts.code.objects[object].parameter].isBounded ? all : Interval{};
-}
-
-// One array may serve a restrict pointer and another only if nothing writes it, or they keep to different
-// parts.
-inline void checkRestrict(const LaunchPlan& plan) {
-  const KernelFacts& facts = plan.kernel.facts;
-  Footprint footprint(facts, plan.numbers);
-  footprint.cover(allItems(plan.numbers));
-  for (std::size_t later = 1; later < plan.args.size; ++later) {
-    for (std::size_t earlier = 0; earlier < later; ++earlier) {
-      const ParameterFacts& a = facts.parameters[earlier];
-      const ParameterFacts& b = facts.parameters[later];
-      if (plan[earlier].sharing.first != plan[later].sharing.first) continue;
-      if (!(a.isRestrict || b.isRestrict) || !(a.mayWrite || b.mayWrite)) continue;
-      if (plan.args[earlier].unchecked || plan.args[later].unchecked) continue;
-      const Interval x = bytesThrough(facts, footprint, a.object);
-      const Interval y = bytesThrough(facts, footprint, b.object);
-      if (std::max(x.low, y.low) > std::min(x.high, y.high)) continue;
-      plan.refuse(later, {"is the same memory as ", plan.label(earlier), ", and is written, but '",
-                          plan.kernel.signature[a.isRestrict ? earlier : later].name,
-                          "' is declared restrict; pass separate arrays, or remove restrict"});
-    }
-  }
-}
-
-// Debug mode runs a launch that overruns an argument all the same, to say how far it goes.
-inline void refuseOverrun(const Witness& witness, LaunchPlan& plan) {
-  const Code& code = plan.kernel.facts.code;
-  plan.overrun = describeOverrun(plan, witness);
-  if (!plan.settings.debug) plan.refuse<RangeError>({plan.overrun}, CL_INVALID_GLOBAL_WORK_SIZE);
-  if (code.objects[witness.object].space == Space::Local || witness.object >= code.arrays)
-    plan.refuse<BoundsError>({plan.overrun}, CL_INVALID_KERNEL_ARGS);
+// Debug mode runs a launch that overruns an array all the same, to say how far it goes.
+inline bool isLeftToDebugMode(const LaunchPlan& plan, const Witness& mistake) {
+  if (!plan.settings.debug || mistake.kind != Witness::Kind::Overrun ||
+      plan.numbers.follows(kListsAllMistakes))
+    return false;
+  const Object& object = plan.kernel.facts.code.objects[mistake.object];
+  return object.parameter != kNone && object.space != Space::Local && !object.isImage;
 }
 
 inline void checkBody(LaunchPlan& plan) {
-  if (plan.numbers[kAliases] != 0) checkRestrict(plan);
   if (plan.kernel.may(kFollowsPointers)) checkStoredPointers(plan);
-  const Witness witness = findWitness(plan.kernel.facts, plan.numbers, plan.kernel.searches);
-  if (witness.wasSkipped) plan.dependsOnHistory = true;
-  if (!witness) return;
-  witness.kind == Witness::Kind::Overrun ? refuseOverrun(witness, plan) : refuseOn(witness, plan);
+  plan.verdict = findVerdict(plan.kernel.facts, plan.numbers, plan.kernel.searches, plan.dependsOnHistory);
+  if (!plan.verdict) return;
+  for (const Witness& mistake : plan.verdict->mistakes) {
+    if (isLeftToDebugMode(plan, mistake)) return void(plan.overrun = &mistake);
+    judgeMistake(mistake, plan);
+    // The user is asked at each call. A compiler may not take items that race to keep apart.
+    plan.dependsOnHistory = plan.writesOverlap = true;
+  }
 }
 
 // Whether the kernel may write a host array whose results go nowhere, though the call does not say so.

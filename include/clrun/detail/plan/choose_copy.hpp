@@ -4,7 +4,7 @@
 // call alone, so the same call always gives the same bits.
 
 #include "../program/copies.hpp"
-#include "numbers.hpp"
+#include "refusals.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -32,9 +32,9 @@ inline List<FixedInteger> fixedIntegersOf(const LaunchPlan& plan) {
 }
 
 inline std::shared_ptr<KernelCopy> copyFor(const LaunchPlan& plan, const List<FixedInteger>& integers,
-                                           bool isForPieces) {
+                                           bool isForPieces, const WatchList& watch = {}) {
   const bool mayBeUnaliased = plan.kernel.facts.isUnaliased || !integers.empty();
-  return copyOf(plan.kernel, {integers, mayBeUnaliased && !plan.writesOverlap, isForPieces});
+  return copyOf(plan.kernel, {integers, mayBeUnaliased && !plan.writesOverlap, isForPieces, watch});
 }
 
 inline std::shared_ptr<KernelCopy> pieceCopyFor(const LaunchPlan& plan) {
@@ -100,8 +100,8 @@ inline void chooseCopy(LaunchPlan& plan) {
   const List<FixedInteger> integers = fixedIntegersOf(plan);
   if (hasOddSlices(plan)) passOddSlices(plan);
   if (plan.settings.debug && !plan.cut) chooseCheckedCopy(plan);
-  if (!plan.overrun.empty() && plan.build->kind != KernelBuild::Kind::Checked)
-    plan.refuse<BoundsError>({plan.overrun}, CL_INVALID_KERNEL_ARGS);
+  if (plan.overrun != nullptr && plan.build->kind != KernelBuild::Kind::Checked)
+    refuseOn(*plan.overrun, plan);
   if (plan.copy || (!integers.empty() && useCopy(plan, copyFor(plan, integers, false)))) return;
   if (plan.kernel.facts.isUnaliased && (plan.writesOverlap || !plan.build->mayRun(plan.range.block)))
     plan.build = &plainBuildOf(plan.kernel);

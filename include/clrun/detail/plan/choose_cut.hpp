@@ -94,6 +94,8 @@ class CutChooser {
     }
     if (plan_.kernel.may(kState | kSubGroups) || plan_.settings.debug || isKnownToTakeUnder(plan_, 5e6))
       return false;
+    // One device must see all items to decide a suspicion.
+    if (plan_.verdict && !plan_.verdict->suspicions.empty()) return false;
     for (std::size_t i = 0; i < plan_.args.size; ++i) {
       if (isFirstHostArray(plan_, i) && plan_[i].sharing.isWritten && !halvesKeepApart(plan_, i))
         return false;

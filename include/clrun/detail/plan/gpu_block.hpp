@@ -35,6 +35,7 @@ class AccessPattern {
       const auto distance = [&](std::size_t to) {
         return static_cast<double>(std::abs(offsets[to * count + i].low - offsets[i].low));
       };
+      if (facts.accesses[i].kind != PossibleAccess::Kind::Bytes) continue;
       if (offsets[i].isPoint()) accesses_.push({distance(1), distance(2), distance(3) != 0});
       walks = walks || distance(3) != 0;
     }

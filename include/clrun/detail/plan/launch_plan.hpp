@@ -46,6 +46,23 @@ enum class Waits : std::uint8_t {
 
 struct BlockCandidate;
 
+// How the device decides the suspicions about a launch.
+struct WatchPlan {
+  std::string setup;  // This is a CheckSetup with its objects.
+  std::size_t shadowBytes = 0;
+  // A part of the range may be sure to keep to its arrays, and run without the watch.
+  std::size_t axis = 0;
+  Span inner;  // This is in items along the axis.
+  KernelBuild* innerBuild = nullptr;
+  std::shared_ptr<KernelCopy> innerCopy;
+};
+
+// Such as "argument 2 'x'".
+inline std::string labelOf(const Signature& signature, std::size_t index) {
+  const std::string& name = signature[index].name;
+  return name.empty() ? cat({"argument ", index + 1}) : cat({"argument ", index + 1, " '", name, "'"});
+}
+
 // All that was decided about a launch before anything is enqueued. It has its own copy of each value, and it
 // holds its handles if any code of the user's may run before it is done.
 class LaunchPlan {
@@ -66,13 +83,13 @@ class LaunchPlan {
   const bool isShared;  // Other devices may run parts of the launch.
   Settings settings;
 
-  bool dependsOnHistory = false;  // Earlier launches have chosen its block, or have spared it a search.
+  bool dependsOnHistory = false;  // Earlier launches, or a handler, have had a say in it.
 
   // The arguments
   std::size_t arrayBytes = 0;  // This is the size of all arrays, with twins counted each time.
   std::size_t hostBytes = 0;   // This is the size of the host arrays together.
   std::size_t largestHostBytes = 0;
-  bool writesOverlap = false;  // Some pointer that may be written may meet another.
+  bool writesOverlap = false;  // Some pointer that may be written may meet another, or another item's.
   std::vector<std::shared_ptr<const void>> held;
 
   // The grid
@@ -84,13 +101,15 @@ class LaunchPlan {
 
   // The verdict
   LaunchNumbers numbers{range};
-  std::string overrun;  // Debug mode runs the launch to say how far this goes.
+  SharedVerdict verdict;             // The user has let its mistakes pass, but for the next.
+  const Witness* overrun = nullptr;  // Debug mode runs the launch to say how far this goes.
 
   // The way to run it
   KernelBuild* build = &kernel.usual;
-  std::shared_ptr<KernelCopy> copy;  // It owns the build, if that is a fixed, a piece or a checked copy.
+  std::shared_ptr<KernelCopy> copy;  // It owns the build, if that is a copy which was made for such calls.
   std::string whyUnchecked;          // In debug mode, it says why the build is no checked copy.
   std::shared_ptr<const Cut> cut;    // Without one, the launch is a single piece.
+  std::shared_ptr<const WatchPlan> watch;
   Waits waits = Waits::Never;
 
   Binding& operator[](std::size_t index) { return const_cast<Binding&>(std::as_const(*this)[index]); }
@@ -149,11 +168,7 @@ class LaunchPlan {
                                             : &spilledValues_[binding.valueAt - sizeof values_];
   }
 
-  // Such as "argument 2 'x'".
-  std::string label(std::size_t index) const {
-    const std::string& name = kernel.signature[index].name;
-    return name.empty() ? cat({"argument ", index + 1}) : cat({"argument ", index + 1, " '", name, "'"});
-  }
+  std::string label(std::size_t index) const { return labelOf(kernel.signature, index); }
 
   std::string rangeInWords() const {
     return cat({"range ", range.str(range.size), " in blocks of ", range.str(range.block),

@@ -13,12 +13,26 @@ inline ImageFamily familyOf(cl_mem image) {
   return type < CL_UNSIGNED_INT8 ? kSignedImage : kUnsignedImage;
 }
 
+// The layers of an array of images count as a further side. A side that the image lacks is 1.
+inline Shape sidesOfImage(cl_mem image) {
+  Shape sides{1, 1, 1};
+  std::size_t count = 0;
+  for (const int name : {CL_IMAGE_WIDTH, CL_IMAGE_HEIGHT, CL_IMAGE_DEPTH, CL_IMAGE_ARRAY_SIZE}) {
+    const auto side = info<std::size_t>(clGetImageInfo, image, name);
+    if (side != 0 && count < 3) sides[count++] = side;
+  }
+  return sides;
+}
+
 inline std::int64_t modesOf(cl_sampler sampler) {
   const bool isNormalised =
       info<cl_bool>(clGetSamplerInfo, sampler, CL_SAMPLER_NORMALIZED_COORDS) != CL_FALSE;
   const bool isLinear =
       info<cl_filter_mode>(clGetSamplerInfo, sampler, CL_SAMPLER_FILTER_MODE) == CL_FILTER_LINEAR;
-  return (isNormalised ? kNormalisedSampler : 0) | (isLinear ? kLinearSampler : 0);
+  const bool isUnaddressed =
+      info<cl_addressing_mode>(clGetSamplerInfo, sampler, CL_SAMPLER_ADDRESSING_MODE) == CL_ADDRESS_NONE;
+  return (isNormalised ? kNormalisedSampler : 0) | (isLinear ? kLinearSampler : 0) |
+         (isUnaddressed ? kUnaddressedSampler : 0);
 }
 
 template <class T>
@@ -66,6 +80,7 @@ inline std::int64_t numberAt(const void* bytes, Scalar type) {
 
 inline std::int64_t numberOf(const LaunchPlan& plan, const Input& input) {
   const Binding& binding = plan[input.parameter];
+  if (binding.is(Passed::Image)) return static_cast<std::int64_t>(sidesOfImage(binding.memory)[input.offset]);
   if (input.type == Scalar::Struct)
     return plan.args[input.parameter].unchecked || !binding.is(Passed::Sampler) ? 0
                                                                                 : modesOf(binding.sampler);
@@ -78,8 +93,9 @@ inline void addRules(const LaunchPlan& plan, LaunchNumbers& numbers) {
   // Debug mode objects even to the habits that this device tolerates.
   const bool isLenient = !plan.settings.debug;
   const bool forgivesReturns = isLenient && device.quirks.forgivesEarlyReturns;
-  numbers.values[kRules] =
-      (plan.kernel.program.checksRaces ? kChecksRaces : 0) | (forgivesReturns ? kForgivesReturns : 0);
+  numbers.values[kRules] = (forgivesReturns ? kForgivesReturns : 0) |
+                           (plan.queue.context.findings.mayLetPass() ? kListsAllMistakes : 0);
+  if (!plan.kernel.program.checksRaces) numbers.values[kRacy] = ~std::int64_t{0};
   numbers.values[kLockstep] = isLenient ? device.lockstep : 0;
 }
 
@@ -99,8 +115,10 @@ inline void addArray(const LaunchPlan& plan, std::uint32_t object, LaunchNumbers
   size = static_cast<std::int64_t>(binding.arrayBytes);
   if (binding.is(Passed::Image)) size = isUnchecked ? kFloatImage : familyOf(binding.memory);
 
-  const std::uint32_t root =
-      binding.sharing.first == index ? object : facts.parameters[binding.sharing.first].object;
+  // An image that is written is read from a copy.
+  const bool isOwn = binding.sharing.first == index || binding.is(Passed::Image);
+  const std::uint32_t root = isOwn ? object : facts.parameters[binding.sharing.first].object;
+  if (plan.args[index].isRacy) numbers.values[kRacy] |= std::int64_t{1} << root;
   numbers.roots[object] = static_cast<std::uint8_t>(root);
   if (root != object) addToHash(numbers.values[kAliases], object, root);
 

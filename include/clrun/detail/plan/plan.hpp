@@ -7,6 +7,7 @@
 
 #include "check_arguments.hpp"
 #include "check_body.hpp"
+#include "choose_watch.hpp"
 #include "grid.hpp"
 #include "recent_plans.hpp"
 
@@ -45,6 +46,7 @@ inline void holdHandles(LaunchPlan& plan) {
 inline void chooseWay(LaunchPlan& plan, bool isAsync) {
   if (plan.queue.device.quirks.refusesNullBuffers) replaceNullPointers(plan);
   chooseCopy(plan);
+  chooseWatch(plan);
   plan.waits = waitsOf(plan, isAsync);
   choosePlaces(plan);
   if (plan.waits == Waits::BetweenSteps) holdHandles(plan);

@@ -54,7 +54,7 @@ class CallKey {
     }
     if (arg.kind != ArgKind::Buffer || arg.isRecast || arg.perItem != 0) return false;
     const BufferState& buffer = bufferOf(arg);
-    add(packed(arg.kind, arg.access, arg.isConst, arg.unchecked));
+    add(packed(arg.kind, arg.access, arg.isConst, arg.unchecked, arg.isRacy));
     add(buffer.serial);
     return &buffer.queue->context == &kernel.owner && !buffer.isMapped();
   }

@@ -170,9 +170,17 @@ inline Location placeOfBuffer(const LaunchPlan& plan, std::size_t index) {
 // has a place of its own.
 inline Location placeOfImage(const LaunchPlan& plan, std::size_t index) {
   const Binding& binding = plan[index];
-  const bool needsCopy = binding.sharing.isKept ? plan.kernel.signature[index].isConst : binding.written;
-  return needsCopy && plan.kernel.signature[index].kind == ParameterKind::Image ? Location::StandIn
-                                                                                : Location::Given;
+  const Parameter& parameter = plan.kernel.signature[index];
+  if (parameter.kind != ParameterKind::Image) return Location::Given;
+  if (binding.sharing.isKept ? parameter.isConst : binding.written) return Location::StandIn;
+  // Debug mode keeps results only if it finds nothing.
+  const bool isChecked = plan.build->kind == KernelBuild::Kind::Checked && binding.written;
+  const bool isAlone = !binding.sharing.hasTwins && !binding.sharing.overlapsOthers;
+  const auto isOfBuffer = [&] {
+    return info<cl_mem_object_type>(clGetMemObjectInfo, binding.memory, CL_MEM_TYPE) ==
+           CL_MEM_OBJECT_IMAGE1D_BUFFER;
+  };
+  return isChecked && isAlone && !isOfBuffer() ? Location::StandIn : Location::Given;
 }
 
 inline void routeHostArray(LaunchPlan& plan, std::size_t index) {

@@ -88,8 +88,10 @@ inline KernelBuild& plainBuildOf(KernelState& kernel) {
 inline std::size_t parameterBytesOf(const Signature& signature, KernelBuild::Kind kind) {
   constexpr std::size_t kHandleBytes = 8;
   std::size_t bytes = kind == KernelBuild::Kind::Checked ? kHandleBytes : 0;
-  if (kind == KernelBuild::Kind::Piece) {
-    bytes = sizeof(cl_ulong4);
+  if (KernelBuild::isWatch(kind))
+    bytes = 2 * kHandleBytes + sizeof(CheckSetup) + signature.size() * sizeof(CheckedObject);
+  if (KernelBuild::takesCut(kind)) {
+    bytes += sizeof(cl_ulong4);
     for (const Parameter& parameter : signature) bytes += isGlobalPointer(parameter) ? sizeof(cl_long) : 0;
   }
   for (const Parameter& parameter : signature) {
@@ -143,40 +145,58 @@ inline std::shared_ptr<KernelCopy> findCopy(KernelState& kernel, std::string_vie
   return added;
 }
 
-inline std::shared_ptr<KernelCopy> copyOf(KernelState& kernel, const CopyKind& kind) {
-  const auto write = [&](Unit& unit) {
-    return writeCopy(unit, kernel.signature.name, kernel.facts, kind, !kernel.program.checksRaces);
+inline CheckedTarget checkedTargetOf(const KernelState& kernel) {
+  const DeviceInfo& device = kernel.owner.device;
+  const bool hasGeneric =
+      isOneOf("2.0", device.openClCVersions) || isOneOf("__opencl_c_generic_address_space", device.features);
+  CheckedTarget target;
+  target.hasWideAtomics = device.hasExtension(kWideAtomics);
+  target.mayBeGeneric = hasGeneric && contains(kernel.program.flags, "-cl-std");
+  target.isSimulated = device.quirks.reportsRaces;
+  target.hidesAddresses = device.quirks.misfoldsLocalAddresses;
+  return target;
+}
+
+// It is empty if the copy would have nothing to check. Throws NotUnderstood.
+inline std::string writeCopy(Unit& unit, const KernelState& kernel, const CopyKind& kind, bool isForDebugMode,
+                             CheckedLayout& layout) {
+  const Unit::Declaration& declaration = unit.kernel(kernel.signature.name);
+  const auto edit = [&](const List<const Entity*>& functions, TokenEditor& editor) {
+    editForKind(unit, declaration, kernel.facts, kind, !kernel.program.checksRaces, functions, editor);
   };
-  auto copy = findCopy(kernel, kind.key());
+  const char* pieceFunctions = kind.isForPieces ? kPieceFunctions : "";
+  if (!isForDebugMode && kind.watch.empty()) {
+    TokenEditor editor(unit);
+    edit(removeOtherFunctions(unit, *declaration.function, editor), editor);
+    return pieceFunctions + std::move(editor).text();
+  }
+  if (!kernel.usesBody) throw NotUnderstood{"its body was not followed"};
+  const CheckedCopy checked = CheckedCopyWriter(unit, kernel.signature, kernel.facts, checkedTargetOf(kernel),
+                                                isForDebugMode ? nullptr : &kind.watch)
+                                  .write(edit);
+  layout = checked;
+  return checked.sites.empty() ? "" : pieceFunctions + checked.text;
+}
+
+inline std::shared_ptr<KernelCopy> copyOf(KernelState& kernel, const CopyKind& kind,
+                                          bool isForDebugMode = false) {
+  using Kind = KernelBuild::Kind;
+  Kind build = kind.isForPieces ? Kind::Piece : Kind::Faster;
+  if (!kind.watch.empty()) build = kind.isForPieces ? Kind::WatchedPiece : Kind::Watch;
+  if (isForDebugMode) build = Kind::Checked;
+  auto copy = findCopy(kernel, isForDebugMode ? "checked" : kind.key());
   makeOnce(*copy, [&] {
-    makeCopy(kernel, kind.isForPieces ? KernelBuild::Kind::Piece : KernelBuild::Kind::Faster, *copy, write);
+    CheckedLayout layout;
+    makeCopy(kernel, build, *copy,
+             [&](Unit& unit) { return writeCopy(unit, kernel, kind, isForDebugMode, layout); });
+    if (copy->build) copy->build->checks = layout;
   });
   return copy;
 }
 
-// For debug mode. It has neither a build nor a problem if the kernel has nothing to check.
+// It has neither a build nor a problem if the kernel has nothing to check.
 inline std::shared_ptr<KernelCopy> checkedCopyOf(KernelState& kernel) {
-  const DeviceInfo& device = kernel.owner.device;
-  CheckedLayout layout;
-  const auto write = [&](Unit& unit) -> std::string {
-    if (!kernel.usesBody) throw NotUnderstood{"its body was not followed"};
-    const bool hasGeneric = isOneOf("2.0", device.openClCVersions) ||
-                            isOneOf("__opencl_c_generic_address_space", device.features);
-    const bool mayBeGeneric = hasGeneric && contains(kernel.program.flags, "-cl-std");
-    const CheckedCopy checked = CheckedCopyWriter(unit, kernel.signature, kernel.facts,
-                                                  device.hasExtension(kWideAtomics), mayBeGeneric)
-                                    .write();
-    if (checked.sites.empty()) return {};
-    layout = checked;
-    return cat({"#define CLRUN_IS_WATCHED ", device.quirks.reportsRaces, "\n#define CLRUN_HIDES_ADDRESSES ",
-                device.quirks.misfoldsLocalAddresses, "\n", checked.text});
-  };
-  auto copy = findCopy(kernel, "checked");
-  makeOnce(*copy, [&] {
-    makeCopy(kernel, KernelBuild::Kind::Checked, *copy, write);
-    if (copy->build) copy->build->checks = layout;
-  });
-  return copy;
+  return copyOf(kernel, {{}, false, false}, true);
 }
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -6,7 +6,7 @@
 
 #include "../../range.hpp"
 #include "../../signature.hpp"
-#include "../rewrite/device_checks.hpp"
+#include "../rewrite/check_layout.hpp"
 #include "compiler.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -21,10 +21,15 @@ inline bool isGlobalPointer(const Parameter& parameter) {
 struct KernelBuild {
   enum class Kind : std::uint8_t {
     AsWritten,
-    Faster,  // It is unaliased, or has integers built in.
-    Piece,   // It takes the cut and the shift of each global pointer, ahead of the kernel's own arguments.
-    Checked  // It takes debug mode's log ahead of them.
+    Faster,   // It is unaliased, or has integers built in.
+    Piece,    // It takes the cut and the shift of each global pointer, ahead of the kernel's own arguments.
+    Checked,  // It takes debug mode's log ahead of them.
+    Watch,    // It takes a watch's arguments ahead of them.
+    WatchedPiece  // It takes a piece's, and then a watch's.
   };
+
+  static bool takesCut(Kind kind) { return kind == Kind::Piece || kind == Kind::WatchedPiece; }
+  static bool isWatch(Kind kind) { return kind == Kind::Watch || kind == Kind::WatchedPiece; }
 
   KernelBuild(Kind what, cl::Program of, cl::Kernel created, const Signature& signature,
               const DeviceInfo& device)
@@ -47,7 +52,7 @@ struct KernelBuild {
   std::size_t largestBlock = 1;  // The driver may run this one, though it promises only `maxBlock`.
   // The driver has refused to launch a copy in blocks this large. A copy may need more registers.
   std::atomic<std::size_t> refusedBlock{kMaxSize};
-  CheckedLayout checks;  // This is for a checked copy.
+  CheckedLayout checks;  // This is for a checked copy or a watch.
 
   std::mutex mutex;  // guards the handle's arguments, and `boundSerials`; nothing waits under it
   // The serial of the Buffer that each argument is set to, which spares setting it again. Dropped for good

@@ -3,8 +3,8 @@
 #include <list>
 #include <unordered_map>
 
-#include "../analysis/search.hpp"
 #include "../frontend/unit.hpp"
+#include "../witness/history.hpp"
 #include "kernel_build.hpp"
 
 namespace clrun::CLRUN_DETAIL {

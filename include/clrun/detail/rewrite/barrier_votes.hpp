@@ -8,8 +8,8 @@
 // is sure to follow, that is reported, and all of them skip it. If it is not sure, they are "apart" until
 // their paths join. Items that are apart do not wait at a barrier, but report it.
 
+#include "../analysis/variance.hpp"
 #include "token_editor.hpp"
-#include "variance.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -18,15 +18,21 @@ class BarrierVotes {
   // `siteOf` gives the number by which the log names a barrier.
   BarrierVotes(const List<const Entity*>& functions, TokenEditor& editor,
                FunctionRef<std::size_t(const Node&)> siteOf)
-      : variance_(functions), editor_(editor), siteOf_(siteOf) {
-    for (const Entity* function : functions) {
+      : functions_(functions), variance_(functions), editor_(editor), siteOf_(siteOf) {}
+
+  void addVotes() {
+    for (const Entity* function : functions_) {
       // A vote must know of those that come later in its loop, so a first pass only finds their scopes.
       for (const bool isFinal : {false, true}) {
         isFinal_ = isFinal;
         if (function->labels == nullptr) addVotes(*function);
       }
     }
-    for (const Entity* function : functions) {
+  }
+
+  // Makes each barrier tell the shadows that it was passed. Any votes come first.
+  void editBarriers() {
+    for (const Entity* function : functions_) {
       forEachNode(function->body, [&](const Node& node) {
         if (node.entity == nullptr && variance_.waits(node)) editBarrier(node);
       });
@@ -92,13 +98,12 @@ class BarrierVotes {
                    const Node& scope) {
     hasVotes = true;
     if (sure != nullptr)
-      return cat({"if (!(", apart, ") && clrun_disagree(clrun_state, ", variable, " != ", skipping,
-                  ")) { if (", variable, " != ", skipping, ") clrun_note(clrun_state, 1, ", siteOf_(*sure),
-                  ", 0, 0); ", variable, " = ", skipping, "; }"});
+      return cat({"if (!(", apart, ") && clrun_disagree(clrun_state, ", variable, " != ", skipping, ", ",
+                  siteOf_(*sure), ")) ", variable, " = ", skipping, ";"});
     if (std::find(scopes_.begin(), scopes_.end(), &scope) == scopes_.end()) scopes_.push(&scope);
     const std::string own = variableOf(scope);
     return cat({"if (!(", apart, ")) ", own, " = clrun_disagree(clrun_state, ", variable,
-                skipping != 0 ? cat({" == ", skipping}) : "", ");"});
+                skipping != 0 ? cat({" == ", skipping}) : "", ", -1);"});
   }
 
   std::string variableOf(const Node& scope) const {
@@ -214,13 +219,22 @@ class BarrierVotes {
 
   void editBarrier(const Node& call) {
     const std::string report =
-        cat({"((", apartAt(call.first), ") ? clrun_note(clrun_state, 1, ", siteOf_(call), ", 0, 0) : "});
-    if (!contains(call.name->text(), "barrier") || call.lhs == nullptr)
-      return editor_.wrap(call, {"(", report, "(void)0), clrun_next_phase(clrun_state), "}, {")"});
-    editor_.wrap(call, {"(", report}, {"), clrun_next_phase(clrun_state))"});
-    editor_.wrap(*call.lhs, {"CLK_GLOBAL_MEM_FENCE | ("}, {")"});  // The shadows lie in global memory.
+        cat({"(", apartAt(call.first), ") ? clrun_note(clrun_state, clrun_divergence, ", siteOf_(call),
+             ", 0, 0) : "});
+    if (calls(call, Role::Barrier) && call.lhs != nullptr) {
+      editor_.wrap(call, {"(", report}, {")"});
+      // Items that give different flags must still count their phases alike.
+      return editor_.wrap(*call.lhs,
+                          {"clrun_pass_barrier(clrun_state, ",
+                           variance_.parts(call) ? "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE | (" : "("},
+                          {"))"});
+    }
+    const char* effect = calls(call, Role::WaitForCopies) ? "clrun_await_copies(clrun_state)" : "(void)0";
+    if (calls(call, Role::Collective)) effect = "(void)clrun_pass_barrier(clrun_state, ~0U)";
+    editor_.wrap(call, {"((", report, effect, "), "}, {")"});
   }
 
+  const List<const Entity*>& functions_;
   const Variance variance_;
   TokenEditor& editor_;
   const FunctionRef<std::size_t(const Node&)> siteOf_;

@@ -1,189 +1,148 @@
 #pragma once
 
-// The code that debug mode's copy of a kernel calls, and the log that it leaves for the host.
-//
-// An access outside its object is noted, and sent to scratch memory. To find races, each grain of a shared
-// object has three shadow words: the last plain write, and two reads or atomics by different items. A word
-// holds the item, how many barriers it had passed, the place in the source, and a hash of the value that it
-// stored. Two accesses race if their items are of different groups, or had passed equally many barriers.
+// The code that a checked copy of a kernel calls, in two parts around that of the shadows. An access outside
+// its object is noted, and sent to scratch memory.
 
-#include <cstdint>
-
-#include "../base/list.hpp"
+#include "check_layout.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
-constexpr std::size_t kScratchBytes = 1024;  // A larger access is only noted.
-constexpr const char* kWideAtomics = "cl_khr_int64_base_atomics";
-constexpr std::size_t kShadowWords = 3;
-constexpr double kMostShadowedItems = (1 << 28) - 1;
-constexpr std::uint32_t kLastSite = 511;  // In a shadow word, this stands for all later sites too.
-constexpr std::uint64_t kNotGiven = ~std::uint64_t{0};
-
-// These three mirror the structs below. The log is a CheckLog, a CheckedObject for each object, and the
-// shadows.
-struct Finding {
-  enum Kind : std::uint8_t { Assertion, Divergence, Misalignment, Race, Unset, NotANumber, kKinds };
-
-  std::uint32_t isFound, site, otherSite, object;
-  std::uint64_t item, otherItem;  // They are counted group by group.
-  std::int64_t offset;
-};
-
-struct CheckLog {
-  char scratch[kScratchBytes];
-  Finding findings[Finding::kKinds];
-  std::uint64_t groups, wordsOfGroup;  // So many groups have shadows of their local memory.
-};
-
-struct CheckedObject {
-  std::uint64_t bytes;   // It is kNotGiven if the object is not to be checked.
-  std::uint64_t shadow;  // This counts words from the start of the log, or is kNotGiven.
-  // In bytes, and at which site: writes past the end and before the start, then reads.
-  std::uint32_t farthest[4], site[4];
-};
-
-// What the host needs to run the copy, and to read its log.
-struct CheckedLayout {
-  List<std::uint32_t> sites;  // Each is an instruction of the kernel's Code.
-  List<std::uint8_t> grains;  // There is one for each object in the log.
-};
-
-// What a site does, and what is checked there.
-enum SiteFlag : std::uint16_t {
-  kSiteWrites = 1,
-  kSiteReads = 2,
-  kSiteCounts = 4,  // It is an atomic whose target may not be read plainly meanwhile.
-  kSiteIsAtomic = 8,
-  kSiteNeedsValue = 16,  // What it reads is sure to be used.
-  kSiteOrders = 32,      // What it reads may tell that another item is done.
-  kSiteIsShadowed = 64,
-  kSiteTellsValue = 128  // Its write is recorded afterwards, with the value.
-};
-
-constexpr const char* kDeviceChecks = R"(
-typedef struct { uint isFound, site, otherSite, object; ulong item, otherItem; long offset; } clrun_finding_t;
-typedef struct { ulong bytes, shadow; uint farthest[4], site[4]; } clrun_object_t;
-typedef struct { uchar scratch[1024]; clrun_finding_t findings[6]; ulong groups, wordsOfGroup; clrun_object_t of[CLRUN_COUNT]; } clrun_log_t;
+constexpr const char* kDeviceState = R"(
+enum { clrun_race, clrun_outside, clrun_assertion, clrun_divergence, clrun_misalignment, clrun_unset, clrun_nan, clrun_kinds };
+enum { clrun_orders = 3, clrun_writes = 4, clrun_reads = 8, clrun_is_atomic = 16, clrun_looks = 32, clrun_needs_value = 64,
+       clrun_is_shadowed = 128, clrun_tells_value = 256, clrun_is_copy = 512 };
+typedef struct { uint ticket, site, otherSite; ushort object, isUnfenced; ulong item, otherItem; long offset; } clrun_finding_t;
+typedef struct {
+  uint ticket, slot;
+  ulong racy, shadowedGroups, wordsOfGroup, offset[3], block[3], groups[2];
+  struct { ulong bytes, shadow; } of[CLRUN_COUNT];
+} clrun_setup_t;
+typedef struct {
+  uchar scratch[1024];
+  clrun_finding_t findings[clrun_kinds];
+  uint unusedReads[16];
+  struct { uint farthest[4], site[4]; } overruns[63];
+  clrun_setup_t setup;
+} clrun_log_t;
 typedef struct {
   __global clrun_log_t* log;
-  __local uint* shared;
-  ulong item, firstItem, groupItems, rival;
-  uint phase, isOrdered;
+  __global clrun_finding_t* findings;
+  __global ulong* shadows;
+  __local uint* votes;
+  ulong item, group, firstItem, groupItems, rival, racy;
+  uint ticket;
+  uint phase[2], isUnfenced[2];  // These are of global memory, and of local memory.
+  uint copies, awaitedCopies;
   size_t start[CLRUN_COUNT];
   ulong bytes[CLRUN_COUNT];
   __global ulong* shadow[CLRUN_COUNT];
 } clrun_state_t;
 __constant uchar clrun_zeros[1024] __attribute__((aligned(128))) = {0};
+
 #define CLRUN_INLINE __attribute__((always_inline))
+#define CLRUN_RULE CLRUN_INLINE
+#define CLRUN_NOT_GIVEN (~0UL)
+#define CLRUN_LAST_SITE 511
+#define CLRUN_LAST_PHASE 8191
 #if CLRUN_HIDES_ADDRESSES
 CLRUN_INLINE size_t CLRUN_HIDE(size_t address) { volatile size_t hidden = address; return hidden; }
 #else
 #define CLRUN_HIDE(address) address
 #endif
-#define CLRUN_LAST_PHASE 8191
-#define CLRUN_ITEM(word) ((uint)(word >> 36) - 1)
-#define CLRUN_KIND(word) ((uint)word >> 12 & 3)
-#define CLRUN_IS_UNSET(word) (word == 0 || (word & 2048) != 0)
+#if CLRUN_MAY_BE_GENERIC && (__OPENCL_C_VERSION__ == 200 || defined(__opencl_c_generic_address_space))
+#define CLRUN_IS_GENERIC 1
+typedef const volatile void* clrun_any_t;
+typedef void* clrun_pointer_t;
+#define CLRUN_NUMBER_ANY(p) CLRUN_HIDE((clrun_size_t)(clrun_any_t)(p))
+#define CLRUN_POINTER_ANY(n) (clrun_pointer_t)n
+#else
+#define CLRUN_IS_GENERIC 0
+#define CLRUN_NUMBER_ANY(p) CLRUN_HIDE((clrun_size_t)(p))
+#define CLRUN_POINTER_ANY(n) n
+#endif
+// Macros are expanded within the program's text, which may have made a macro of any plain name.
+typedef size_t clrun_size_t;
+#define CLRUN_NUMBER_CONSTANT(p) (clrun_size_t)(p)
+#define CLRUN_POINTER_CONSTANT(n) n
 
-__attribute__((noinline)) void clrun_report(__global clrun_finding_t* finding, uint site, uint otherSite, uint object, ulong item, ulong otherItem, long offset) {
-  if (finding->isFound || atomic_xchg(&finding->isFound, 1)) return;
-  finding->site = site; finding->otherSite = otherSite; finding->object = object;
-  finding->item = item; finding->otherItem = otherItem; finding->offset = offset;
+#if CLRUN_IS_WATCH
+// A watch may run in pieces, whose own ids of groups are not the launch's.
+typedef const clrun_setup_t* clrun_given_t;
+#define CLRUN_SETUP (&clrun_setup)
+#define CLRUN_BLOCK(d) given->block[d]
+#define CLRUN_GROUPS(d) given->groups[d]
+#define CLRUN_GROUP_ID(d) (uint)(get_global_id(d) - given->offset[d]) / (uint)given->block[d]
+#define CLRUN_LOCAL_ID(d) (uint)(get_global_id(d) - given->offset[d]) % (uint)given->block[d]
+#else
+typedef __global const clrun_setup_t* clrun_given_t;
+#define CLRUN_SETUP clrun_setup_in(clrun_log)
+#define CLRUN_BLOCK get_local_size
+#define CLRUN_GROUPS get_num_groups
+#define CLRUN_GROUP_ID get_group_id
+#define CLRUN_LOCAL_ID get_local_id
+CLRUN_INLINE clrun_given_t clrun_setup_in(__global clrun_log_t* log) { return &log->setup; }
+#endif
+
+CLRUN_INLINE void clrun_begin(clrun_state_t* s, __global clrun_log_t* log, __global void* shadows, clrun_given_t given, __local uint* votes) {
+  s->log = log;
+  s->findings = (__global clrun_finding_t*)(log->scratch + 1024) + 2 * given->slot;
+  s->shadows = (__global ulong*)shadows;
+  s->votes = votes;
+  s->ticket = given->ticket;
+  s->racy = given->racy;
+  s->rival = s->copies = s->awaitedCopies = 0;
+  s->phase[0] = s->phase[1] = s->isUnfenced[0] = s->isUnfenced[1] = 0;
+  s->groupItems = CLRUN_BLOCK(0) * CLRUN_BLOCK(1) * CLRUN_BLOCK(2);
+  s->group = CLRUN_GROUP_ID(0) + CLRUN_GROUPS(0) * (CLRUN_GROUP_ID(1) + CLRUN_GROUPS(1) * (ulong)(CLRUN_GROUP_ID(2)));
+  s->firstItem = s->group * s->groupItems;
+  s->item = s->firstItem + CLRUN_LOCAL_ID(0) + CLRUN_BLOCK(0) * (CLRUN_LOCAL_ID(1) + CLRUN_BLOCK(1) * (CLRUN_LOCAL_ID(2)));
+}
+CLRUN_INLINE void clrun_add(clrun_state_t* s, clrun_given_t given, int k, size_t start, ulong bytes) {
+  const ulong shadow = given->of[k].shadow, group = clrun_spaces[k] == 'l' ? s->group : 0;
+  s->start[k] = start;
+  s->bytes[k] = bytes != 0 ? bytes : given->of[k].bytes;
+  s->shadow[k] = shadow == CLRUN_NOT_GIVEN || group >= given->shadowedGroups ? 0 : s->shadows + shadow + group * given->wordsOfGroup;
+}
+
+CLRUN_INLINE void clrun_set_start(clrun_state_t* s, int k, size_t start) { s->start[k] = start; }
+
+// The first item to get the claim fills the finding in.
+__attribute__((noinline)) void clrun_report(__global clrun_finding_t* finding, __global uint* claim, uint ticket, uint site, uint otherSite,
+                                            uint object, uint isUnfenced, ulong item, ulong otherItem, long offset) {
+  if (*claim || atomic_xchg(claim, 1)) return;
+  finding->site = site;
+  finding->otherSite = otherSite;
+  finding->object = object;
+  finding->isUnfenced = isUnfenced;
+  finding->item = item;
+  finding->otherItem = otherItem;
+  finding->offset = offset;
+  if (CLRUN_IS_WATCH) finding->ticket = ticket;
 }
 CLRUN_INLINE void clrun_note(clrun_state_t* s, int kind, uint site, uint object, long offset) {
-  clrun_report(s->log->findings + kind, site, 0, object, s->item, s->rival, offset);
-}
-CLRUN_INLINE void clrun_begin(clrun_state_t* s, __global clrun_log_t* log, uint phase) {
-  s->log = log; s->shared = 0; s->phase = phase; s->isOrdered = 0; s->rival = 0;
-  s->groupItems = get_local_size(0) * get_local_size(1) * get_local_size(2);
-  s->firstItem = CLRUN_GROUP * s->groupItems;
-  s->item = s->firstItem + get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
-}
-CLRUN_INLINE void clrun_add(clrun_state_t* s, int k, size_t start, ulong bytes) {
-  const ulong shadow = s->log->of[k].shadow, group = clrun_spaces[k] == 'l' ? CLRUN_GROUP : 0;
-  s->start[k] = start;
-  s->bytes[k] = bytes != 0 ? bytes : s->log->of[k].bytes;
-  s->shadow[k] = shadow == ~0UL || group >= s->log->groups ? 0 : (__global ulong*)s->log + shadow + group * s->log->wordsOfGroup;
+  clrun_report(s->findings + kind, &s->findings[kind].ticket, 1, site, 0, object, 0, s->item, s->rival, offset);
 }
 
-CLRUN_INLINE void clrun_next_phase(clrun_state_t* s) { s->phase = min(s->phase + 1, (uint)CLRUN_LAST_PHASE); }
-CLRUN_INLINE uint clrun_disagree(clrun_state_t* s, uint value) {
+// Gives 0 if all items have the same value. If not, and `site` is a barrier, that is reported of those whose value is not 0.
+CLRUN_INLINE uint clrun_disagree(clrun_state_t* s, uint value, int site) {
   const uint own = s->item - s->firstItem;
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (own == 0) { s->shared[0] = value; s->shared[1] = 0; }
+  if (own == 0) { s->votes[0] = value; s->votes[1] = 0; }
   barrier(CLK_LOCAL_MEM_FENCE);
-  const int differs = s->shared[0] != value;
-  if (differs) atomic_max(s->shared + 1, ~own);
+  const int differs = s->votes[0] != value;
+  if (differs) atomic_max(s->votes + 1, ~own);
+  // It is reported between two barriers, since PoCL takes a branch that leads to one for the same in all items.
+  __global clrun_finding_t* finding = s->findings + clrun_divergence;
+  if (differs && site >= 0)
+    clrun_report(finding, &finding->ticket, 1, site, 0, 0, 0, value ? s->item : s->firstItem, value ? s->firstItem : s->item, 0);
   barrier(CLK_LOCAL_MEM_FENCE);
-  const uint other = s->shared[1];
+  const uint other = s->votes[1];
   s->rival = s->firstItem + (differs ? 0 : ~other);
   return other;
 }
+)";
 
-// A word is read and written whole, so the shadows need atomics only where a simulator would report them.
-#if CLRUN_IS_WATCHED
-#define CLRUN_GET(k) atom_add(words + k, 0UL)
-#define CLRUN_SET(k, word) atom_xchg(words + k, word)
-#else
-#define CLRUN_GET(k) words[k]
-#define CLRUN_SET(k, word) words[k] = word
-#endif
-
-// These take no state, so that the compiler is free not to inline them. `own` is the word of the access in hand, and
-// the result is a word that it races with, or 0.
-#if CLRUN_HAS_SHADOWS
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-int clrun_meets(ulong word, ulong own, uint firstItem, uint groupItems) {
-  const uint item = CLRUN_ITEM(word), phase = word >> 23 & 8191;
-  return (word != 0) & (item != CLRUN_ITEM(own)) & ((item - firstItem >= groupItems) | ((phase == (own >> 23 & 8191)) & (phase != CLRUN_LAST_PHASE)));
-}
-#define CLRUN_MEETS(word) clrun_meets(word, own, firstItem, groupItems)
-ulong clrun_read(__global ulong* words, ulong own, uint firstItem, uint groupItems) {
-  const ulong write = CLRUN_GET(0), first = CLRUN_GET(1);
-  const uint kind = CLRUN_KIND(own);
-  if (kind == 1 && CLRUN_ITEM(write) == CLRUN_ITEM(own)) return 0;
-  if (CLRUN_MEETS(write) && (kind != 1 || CLRUN_KIND(write) == 0)) return write;
-  const int slot = 1 + CLRUN_MEETS(first);
-  const ulong other = slot == 1 ? first : CLRUN_GET(2);
-  if (slot == 2 && CLRUN_KIND(first) + kind == 3) return first;
-  if (CLRUN_MEETS(other)) return CLRUN_KIND(other) + kind == 3 ? other : 0;
-  if (other != own) CLRUN_SET(slot, own);
-  return 0;
-}
-// A write of the value that is there already is marked as idle, and disturbs no reader. A hash of 0 says nothing.
-ulong clrun_write(volatile __global ulong* words, ulong own, uint firstItem, uint groupItems, int isUpdate) {
-  const uint hash = own & 2047;
-  ulong old, seen = CLRUN_GET(0);
-  int isIdle;
-  do {
-    old = seen;
-    const int meets = CLRUN_MEETS(old);
-    isIdle = meets ? hash == 0 || (old & 2047) == 0 || (old & 2047) == hash : hash != 0 && (old & 2047) == hash;
-    if (meets && (!isIdle || CLRUN_KIND(old) != 0)) return isIdle ? 0 : old;
-    seen = atom_cmpxchg(words, old, own | isIdle << 12 | (isUpdate && CLRUN_IS_UNSET(old) ? 2048 : 0));
-  } while (seen != old);
-  const ulong first = CLRUN_GET(1), second = CLRUN_GET(2);
-  return isIdle ? 0 : CLRUN_MEETS(first) ? first : CLRUN_MEETS(second) ? second : 0;
-}
-#else
-#define clrun_read(words, own, firstItem, groupItems) 0
-#define clrun_write(words, own, firstItem, groupItems, isUpdate) 0
-#endif
-CLRUN_INLINE void clrun_shadow(clrun_state_t* s, int k, uint site, uint flags, long offset, int writes, uint hash) {
-  __global ulong* words = s->shadow[k] + 3 * ((ulong)offset / clrun_grains[k]);
-  const ulong own = (s->item + 1) << 36 | (ulong)s->phase << 23 | (site < 511 ? site : 511) << 14 | (writes ? hash : (flags & 4 ? 2 : flags & 8 ? 3 : 1) << 12);
-  
-  // If two items have read it in this phase, a third could add nothing.
-  if (!writes && !(flags & 8) && clrun_spaces[k] == 'l' && ((CLRUN_GET(2) ^ own) & 0xFFF803000UL) == 0) return;
-  if (!writes && (flags & 16) && CLRUN_IS_UNSET(CLRUN_GET(0))) clrun_note(s, 4, site, k, offset);
-  const ulong word = writes ? clrun_write(words, own, s->firstItem, s->groupItems, flags & 2) : clrun_read(words, own, s->firstItem, s->groupItems);
-  if (word == 0) return;
-  const int isOfGroup = CLRUN_ITEM(word) - s->firstItem < s->groupItems;
-  if (s->isOrdered > (isOfGroup ? s->phase : 0) || (CLRUN_SHARES_ORDER && !isOfGroup && atomic_or(s->shared + 2, 0))) return;
-  clrun_report(s->log->findings + 3, site, word >> 14 & 511, k, s->item, CLRUN_ITEM(word), offset);
-}
-
+constexpr const char* kDeviceBounds = R"(
 // Of several objects, this gives the one that the address is in, or nearest to.
 int clrun_nearest(clrun_state_t* s, ulong origins, size_t address) {
   int nearest = 0;
@@ -191,60 +150,133 @@ int clrun_nearest(clrun_state_t* s, ulong origins, size_t address) {
   for (int k = 0; k < CLRUN_COUNT; ++k) {
     if ((origins >> k & 1) == 0) continue;
     const long offset = (ptrdiff_t)(address - s->start[k]);
-    const ulong distance = s->bytes[k] == ~0UL ? 1 : offset < 0 ? 1 - offset : offset < s->bytes[k] ? 0 : offset - s->bytes[k] + 2;
+    ulong distance = offset < 0 ? 1 - offset : offset < s->bytes[k] ? 0 : offset - s->bytes[k] + 2;
+    if (s->bytes[k] == CLRUN_NOT_GIVEN) distance = 1;
     if (distance < least) { least = distance; nearest = k; }
   }
   return nearest;
 }
 #define clrun_object(s, origins, address) (origins & (origins - 1) ? clrun_nearest(s, origins, address) : 63 - (int)clz(origins))
-__attribute__((noinline)) void clrun_overrun(__global uint* slot, uint site, long offset, ulong excess) {
+
+CLRUN_INLINE int clrun_is_unused(__global clrun_log_t* log, uint site) {
+  return !CLRUN_IS_WATCH && site <= CLRUN_LAST_SITE && (log->unusedReads[site / 32] >> site % 32 & 1);
+}
+CLRUN_INLINE void clrun_note_outside(clrun_state_t* s, int k, uint site, long offset) {
+  if (clrun_is_unused(s->log, site)) return;
+  s->findings[clrun_outside].offset = clamp(offset, -(1L << 40), 1L << 40) * (1 << 22) + (k << 16) + site;
+  s->findings[clrun_outside].ticket = s->ticket;
+}
+__attribute__((noinline)) void clrun_note_farthest(__global clrun_log_t* log, int k, uint site, uint flags, long offset, ulong excess) {
+  if (clrun_is_unused(log, site)) return;
   const uint distance = min(offset < 0 ? (ulong)-offset : excess, 0xFFFFFFFFUL);
-  slot += (ulong)offset >> 63;
-  if (atomic_max(slot, distance) < distance) atomic_xchg(slot + 4, site);
+  const int kind = (flags & clrun_writes ? 0 : 2) + (offset < 0);
+  if (atomic_max(log->overruns[k].farthest + kind, distance) < distance) atomic_xchg(log->overruns[k].site + kind, site);
 }
-CLRUN_INLINE int clrun_is_shadowed(clrun_state_t* s, int k, uint flags, long offset, size_t bytes) {
-  return (flags & 64) && clrun_grains[k] != 0 && s->shadow[k] != 0 && (ulong)offset % clrun_grains[k] == 0;
+CLRUN_INLINE int clrun_overruns(clrun_state_t* s, int k, uint site, uint flags, long offset, ulong bytes) {
+  if (__builtin_expect((offset >= 0) & (offset + bytes <= s->bytes[k]), 1) || s->bytes[k] == CLRUN_NOT_GIVEN) return 0;
+#if CLRUN_IS_WATCH
+  clrun_note_outside(s, k, site, offset < 0 ? offset : offset + bytes - 1);
+#else
+  clrun_note_farthest(s->log, k, site, flags, offset, offset + bytes - s->bytes[k]);
+#endif
+  return 1;
 }
+
+// The access is to so many `bytes`, which start `within` the `element`. The result is the element to use instead.
 CLRUN_INLINE size_t clrun_check(clrun_state_t* s, ulong origins, uint site, uint flags, size_t within, size_t bytes, uint alignment, size_t element) {
   const int k = clrun_object(s, origins, element + within);
   const long offset = (ptrdiff_t)(element + within - s->start[k]);
-  if (s->bytes[k] == ~0UL) return element;
-  if (offset < 0 || offset + bytes > s->bytes[k]) {
-    clrun_overrun(s->log->of[k].farthest + (flags & 1 ? 0 : 2) , site, offset, offset + bytes - s->bytes[k]);
-  } else if ((offset - within) % alignment != 0) {
-    clrun_note(s, 2, site, k, offset - within);
-  } else {
-    for (size_t i = 0; i < bytes && clrun_is_shadowed(s, k, flags, offset, bytes); i += clrun_grains[k]) {
-      if (flags & (2 | 8)) clrun_shadow(s, k, site, flags, offset + i, 0, 0);
-      if ((flags & (1 | 8 | 128)) == 1) clrun_shadow(s, k, site, flags, offset + i, 1, 0);
+  if (!clrun_overruns(s, k, site, flags, offset, bytes)) {
+    if (CLRUN_IS_WATCH || s->bytes[k] == CLRUN_NOT_GIVEN || (offset - within) % alignment == 0) {
+      clrun_record(s, k, site, flags, offset, bytes);
+      return element;
     }
-    if (flags & 32) s->isOrdered = s->phase + 1;
-    if ((flags & 32) && CLRUN_SHARES_ORDER) atomic_or(s->shared + 2, 1);
-    return element;
+    clrun_note(s, clrun_misalignment, site, k, offset - within);
   }
-  if (clrun_spaces[k] == 'l' || clrun_spaces[k] == 'p') return within + bytes <= s->bytes[k] ? s->start[k] : element;
-  return bytes + 128 > 1024 ? element : (clrun_spaces[k] == 'c' ? (size_t)clrun_zeros : CLRUN_NUMBER_ANY(s->log)) - within / 128 * 128;
+  // Unless pointers are generic, the space must be a constant, or LLVM 14 may merge pointers of different spaces.
+  const char stated = clrun_spaces[63 - (int)clz(origins)], space = CLRUN_IS_GENERIC ? clrun_spaces[k] : stated;
+  if (space == 'l' || space == 'p') return within + bytes <= s->bytes[k] ? s->start[k] : element;
+  if (bytes + 128 > 1024) return element;
+  return (stated == 'c' ? (size_t)clrun_zeros : CLRUN_NUMBER_ANY(s->log)) - within / 128 * 128;
 }
+
 // `value` has the bytes that were stored, and `real` is the size of its lanes if they are floating.
 CLRUN_INLINE void clrun_stored(clrun_state_t* s, ulong origins, uint site, uint flags, size_t address, size_t bytes, const uchar* value, int real) {
   const int k = clrun_object(s, origins, address);
   const long offset = (ptrdiff_t)(address - s->start[k]);
   if (offset < 0 || offset + bytes > s->bytes[k]) return;
-  for (size_t i = 0; i < bytes && clrun_is_shadowed(s, k, flags, offset, bytes); i += clrun_grains[k]) {
-    uint hash = 0;
-    for (int j = 0; j < clrun_grains[k]; ++j) hash = (hash + value[i + j]) * 0x9E3779B1U;
-    clrun_shadow(s, k, site, flags, offset + i, 1, hash >> 21 | (hash >> 21 == 0));
-  }
-  for (size_t i = 0; i < bytes && real != 0 && clrun_spaces[k] == 'g'; i += real) {
-    if (real == 4 ? *(const uint*)(value + i) << 1 > 0xFF000000U : *(const ulong*)(value + i) << 1 > 0xFFE0000000000000UL) clrun_note(s, 5, site, k, offset + i);
+  clrun_record_value(s, k, site, flags, offset, bytes, value);
+  for (size_t i = 0; i < bytes && real != 0 && clrun_spaces[k] == 'g' && !CLRUN_IS_WATCH; i += real) {
+    const int isNan = real == 4 ? *(const uint*)(value + i) << 1 > 0xFF000000U : *(const ulong*)(value + i) << 1 > 0xFFE0000000000000UL;
+    if (isNan) clrun_note(s, clrun_nan, site, k, offset + i);
   }
 }
+
+// Gives the pixel's offset, or -1 if it is outside the image.
+CLRUN_INLINE long clrun_check_pixel(clrun_state_t* s, int k, uint site, uint flags, int count, const int* coordinates) {
+  const ulong packed = s->bytes[k];
+  const long sides[] = {packed % (1 << 29), (packed >> 29) % (1 << 18), packed >> 47};
+  long pixel = 0;
+  if (packed == CLRUN_NOT_GIVEN) return 0;
+  for (int d = count - 1; d >= 0; --d) {
+    if (coordinates[d] < 0 || coordinates[d] >= sides[d]) return clrun_note_outside(s, k, site, coordinates[d] * 4L + d), -1;
+    pixel = pixel * sides[d] + coordinates[d];
+  }
+  clrun_record(s, k, site, flags, 16 * pixel, 16);
+  return 16 * pixel;
+}
+
+// One side of a group copy. Each item records its share of the elements. The result is 0 if the copy must not be made.
+int clrun_check_copy(clrun_state_t* s, ulong origins, uint site, uint flags, size_t address, size_t bytes, size_t count, size_t step) {
+  const int k = clrun_object(s, origins, address);
+  const long offset = (ptrdiff_t)(address - s->start[k]);
+  if (flags & clrun_reads) s->copies = min(s->copies + 1, (uint)CLRUN_LAST_PHASE);
+  if (count == 0) return 1;
+  if (clrun_overruns(s, k, site, flags, offset, (min((ulong)count - 1, 1UL << 32) * step + 1) * bytes)) return 0;
+  for (size_t i = s->item - s->firstItem; i < count; i += s->groupItems) clrun_record(s, k, site, flags, offset + i * step * bytes, bytes);
+  return 1;
+}
+
+// In these, `site` stands for the origins, the number and the flags of a site, and `part` for where in its element it
+// starts, its bytes and its alignment.
+#define CLRUN_SPREAD(...) __VA_ARGS__
 #define CLRUN_SAME(x) x
 #define CLRUN_KEEP(x) (clrun_at = x)
-#define CLRUN_CHECK(T, space, keep, o, s, f, w, n, a, p) ((T)CLRUN_POINTER##space(keep(clrun_check(clrun_state, o, s, f, w, n, a, CLRUN_NUMBER##space(p)))))
-#define CLRUN_AT(T, space, keep, o, s, f, w, n, a, e) (*CLRUN_CHECK(T, space, keep, o, s, f, w, n, a, &e))
-#define CLRUN_LOAD(T, space, keep, o, s, f, w, n, a, stride, g, i, p) g(0, CLRUN_CHECK(T, space, keep, o, s, f, w, n, a, p + (clrun_size_t)i * stride))
-#define CLRUN_STORE(T, space, keep, o, s, f, w, n, a, stride, g, v, i, p) g(v, 0, CLRUN_CHECK(T, space, keep, o, s, f, w, n, a, p + (clrun_size_t)i * stride))
+#define CLRUN_CHECK(T, space, keep, site, part, p) \
+  ((T)CLRUN_POINTER##space(keep(clrun_check(clrun_state, CLRUN_SPREAD site, CLRUN_SPREAD part, CLRUN_NUMBER##space(p)))))
+#define CLRUN_AT(T, space, keep, site, part, e) (*CLRUN_CHECK(T, space, keep, site, part, &e))
+#define CLRUN_LOAD(T, space, keep, site, part, stride, f, i, p) f(0, CLRUN_CHECK(T, space, keep, site, part, p + (clrun_size_t)i * stride))
+#define CLRUN_STORE(T, space, keep, site, part, stride, f, v, i, p) f(v, 0, CLRUN_CHECK(T, space, keep, site, part, p + (clrun_size_t)i * stride))
+// Adding zero makes one value of the two zeros.
+#define CLRUN_TELL(V, site, start, bytes, real) \
+  const V clrun_told = clrun_value + (V)0; \
+  clrun_stored(clrun_state, CLRUN_SPREAD site, clrun_at + start, bytes, (const clrun_byte_t*)&clrun_told, real)
+typedef uchar clrun_byte_t;
+typedef long clrun_long_t;
+#define CLRUN_READ_PIXEL(C, site, count, at) ({ \
+  const C clrun_place = at; \
+  clrun_check_pixel(clrun_state, CLRUN_SPREAD site, count, (const int*)&clrun_place) < 0 ? (C)0 : clrun_place; })
+#define CLRUN_WRITE_PIXEL(C, site, count, V, f, image, at, value) ({ \
+  const C clrun_place = at; \
+  const V clrun_value = value; \
+  const clrun_long_t clrun_pixel = clrun_check_pixel(clrun_state, CLRUN_SPREAD site, count, (const int*)&clrun_place); \
+  if (clrun_pixel >= 0) { \
+    f(image, clrun_place, clrun_value); \
+    clrun_record_value(clrun_state, CLRUN_SPREAD site, clrun_pixel, 16, (const clrun_byte_t*)&clrun_value); \
+  } })
+// `source` and `target` stand for the steps of the two sides, in which clrun_step is the call's stride.
+#define CLRUN_COPY_WITH(call, S, sourceSpace, sourceSite, source, T, targetSpace, targetSite, target, bytes, to, from, count, stride) ({ \
+  const T clrun_to = to; \
+  const S clrun_from = from; \
+  clrun_size_t clrun_count = count, clrun_step = stride; \
+  int clrun_fits = clrun_check_copy(clrun_state, CLRUN_SPREAD sourceSite, CLRUN_NUMBER##sourceSpace(clrun_from), bytes, clrun_count, source); \
+  clrun_fits &= clrun_check_copy(clrun_state, CLRUN_SPREAD targetSite, CLRUN_NUMBER##targetSpace(clrun_to), bytes, clrun_count, target); \
+  if (!clrun_fits) clrun_count = 0; \
+  call; })
+#define CLRUN_COPY(S, a, b, c, T, d, e, f, bytes, to, from, count, event) \
+  CLRUN_COPY_WITH(async_work_group_copy(clrun_to, clrun_from, clrun_count, event), S, a, b, c, T, d, e, f, bytes, to, from, count, 1)
+#define CLRUN_STRIDED_COPY(S, a, b, c, T, d, e, f, bytes, to, from, count, stride, event) \
+  CLRUN_COPY_WITH(async_work_group_strided_copy(clrun_to, clrun_from, clrun_count, clrun_step, event), S, a, b, c, T, d, e, f, bytes, to, from, count, stride)
 )";
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -3,6 +3,7 @@
 // Copies of a program that tell the driver's compiler what only the caller knows: that the arrays of a call
 // do not overlap, and which integers it passes.
 
+#include "check_layout.hpp"
 #include "piece_copy.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -66,16 +67,19 @@ struct FixedInteger {
 struct CopyKind {
   List<FixedInteger> integers;  // The kernel still takes these, so that a launch is the same without them.
   bool isUnaliased, isForPieces;
+  WatchList watch{};
 
-  std::string key() const { return cat({isUnaliased, isForPieces, integers.bytes()}); }
+  std::string key() const {
+    return cat({isUnaliased, isForPieces, watch.shadowed, " ", integers.size(), " ", integers.bytes(),
+                watch.accesses.bytes()});
+  }
 };
 
-// Throws NotUnderstood.
-inline std::string writeCopy(Unit& unit, std::string_view name, const KernelFacts& facts,
-                             const CopyKind& kind, bool mayRace) {
-  const Unit::Declaration& kernel = unit.kernel(name);
-  TokenEditor editor(unit);
-  const List<const Entity*> functions = removeOtherFunctions(unit, *kernel.function, editor);
+// Makes all edits of the kind but a watch's. `functions` are those that the kernel reaches. Throws
+// NotUnderstood.
+inline void editForKind(const Unit& unit, const Unit::Declaration& kernel, const KernelFacts& facts,
+                        const CopyKind& kind, bool mayRace, const List<const Entity*>& functions,
+                        TokenEditor& editor) {
   if (kind.isUnaliased) addRestrict(*kernel.function, facts, mayRace, editor);
   if (kind.isForPieces) editForPieces(unit, kernel, facts, functions, editor);
   for (const FixedInteger& integer : kind.integers) {
@@ -87,7 +91,6 @@ inline std::string writeCopy(Unit& unit, std::string_view name, const KernelFact
     editor.before(kernel.body + 1, cat({"__typeof__(", unused, ") ", parameter->name->text(),
                                         " = (__typeof__(", unused, "))", integer.bits, "UL;"}));
   }
-  return cat({kind.isForPieces ? kPieceFunctions : "", std::move(editor).text()});
 }
 
 }  // namespace clrun::CLRUN_DETAIL

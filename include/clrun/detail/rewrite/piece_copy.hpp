@@ -49,10 +49,9 @@ inline void editForPieces(const Unit& unit, const Unit::Declaration& kernel, con
   }
   for (const Entity* function : functions) {
     forEachCall(*function, [&](const Node& node) {
-      if (!needsCut || node.name->is("assert")) return;
-      const bool isReplaced = node.name->isIn(
-          " get_group_id get_global_size get_global_offset get_num_groups get_global_linear_id ");
-      if (node.entity != nullptr ? isReplaced : builtinNamed(node.name->text()) == Builtin::Unknown)
+      if (!needsCut) return;
+      const bool isReplaced = builtinNamed(node.name->text()).has(Builtin::kTellsRange);
+      if (node.entity != nullptr ? isReplaced : calls(node, Role::Unknown))
         unit.program.vocabulary.giveUp(*node.name, {node.name->text(), " may tell a piece from the whole"});
       if (isReplaced) editor.replace(node.name, cat({"clrun_", node.name->text()}));
       if (isReplaced || node.entity != nullptr) editor.addFirstInList(node.name + 1, "clrun_cut");

@@ -28,7 +28,8 @@ class TokenEditor {
   void addFirstInList(const Token* parenthesis, std::string_view text) {
     const bool isVoid = parenthesis[1].is("void") && parenthesis[2].is(")");
     if (isVoid) replace(parenthesis + 1, "");
-    after(parenthesis, cat({text, isVoid || parenthesis[1].is(")") ? "" : ", "}));
+    const bool isEmpty = (isVoid || parenthesis[1].is(")")) && *slotOf(parenthesis).after == '\0';
+    after(parenthesis, cat({text, isEmpty ? "" : ", "}));
   }
 
   // The pragmas between these tokens go with them, unless they hold for what follows too.

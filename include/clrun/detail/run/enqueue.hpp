@@ -45,7 +45,8 @@ class GridParts {
 struct KernelEvents {
   bool wanted = false;
   bool timed = false;
-  cl::Event first, last;                        // `first` is null if there was only one launch
+  cl::Event first, last;  // `first` is null if there was only one launch
+  std::shared_ptr<Watch> watch;
   bool hasStarted = false, isEnqueued = false;  // Some part of the range is in the queue, or all are.
 };
 
@@ -58,7 +59,9 @@ class Substitutes {
     std::int64_t shift = 0;  // The array starts so many bytes into it, which for a window is before it.
   };
 
-  cl_mem checkLog = nullptr;
+  cl_mem checkLog = nullptr;  // A watch leaves its findings here too.
+  cl_mem shadows = nullptr;
+  std::string watchSetup;
 
   Memory of(std::size_t index) const { return index < memory_.size() ? memory_[index] : Memory{}; }
 
@@ -80,18 +83,13 @@ class CopyRefused : public RangeError {
   using RangeError::RangeError;
 };
 
-// Sets the arguments that a copy has in front of the kernel's own, and gives their number.
-inline cl_uint setAddedArguments(const LaunchPlan& plan, const Substitutes& given, const RangeData& piece,
-                                 cl_kernel kernel) {
-  cl_uint count = 0;
-  const auto add = [&](const void* value, std::size_t bytes) {
-    checkStatus(clSetKernelArg(kernel, count++, bytes, value), "set an argument");
-  };
-  if (plan.build->kind == KernelBuild::Kind::Checked) add(&given.checkLog, sizeof(void*));
-  if (plan.build->kind != KernelBuild::Kind::Piece) return count;
+using AddArgument = FunctionRef<void(const void*, std::size_t)>;
 
+inline void addArgumentsOfPiece(const LaunchPlan& plan, const Substitutes& given, const RangeData& piece,
+                                AddArgument add) {
   const RangeData& whole = plan.range;
-  const std::size_t axis = plan.cut ? plan.cut->axis : 0;
+  std::size_t axis = plan.watch ? plan.watch->axis : 0;
+  if (plan.cut) axis = plan.cut->axis;
   const std::size_t firstGroup = (piece.offset[axis] - whole.offset[axis]) / piece.block[axis];
   const cl_ulong cut[4] = {axis, whole.size[axis], whole.offset[axis], firstGroup};
   add(cut, sizeof cut);
@@ -100,15 +98,29 @@ inline cl_uint setAddedArguments(const LaunchPlan& plan, const Substitutes& give
         given.of(i).handle != nullptr ? given.of(i).shift : static_cast<cl_long>(plan[i].shift);
     if (isGlobalPointer(plan.kernel.signature[i])) add(&shift, sizeof shift);
   }
+}
+
+// Sets the arguments that a copy has in front of the kernel's own, and gives their number.
+inline cl_uint setAddedArguments(const LaunchPlan& plan, KernelBuild::Kind kind, const Substitutes& given,
+                                 const RangeData& piece, cl_kernel kernel) {
+  cl_uint count = 0;
+  const auto add = [&](const void* value, std::size_t bytes) {
+    checkStatus(clSetKernelArg(kernel, count++, bytes, value), "set an argument");
+  };
+  if (KernelBuild::takesCut(kind)) addArgumentsOfPiece(plan, given, piece, add);
+  if (kind == KernelBuild::Kind::Checked || KernelBuild::isWatch(kind)) add(&given.checkLog, sizeof(void*));
+  if (!KernelBuild::isWatch(kind)) return count;
+  add(&given.shadows, sizeof(void*));
+  add(given.watchSetup.data(), given.watchSetup.size());
   return count;
 }
 
 // The caller holds the build's lock.
-inline void setArguments(const LaunchPlan& plan, const Substitutes& given, const RangeData& piece,
-                         cl_kernel kernel) {
-  std::vector<std::uint64_t>& bound = plan.build->boundSerials;
-  const bool remembers = kernel == plan.build->handle() && !bound.empty();
-  const cl_uint first = setAddedArguments(plan, given, piece, kernel);
+inline void setArguments(const LaunchPlan& plan, KernelBuild& build, const Substitutes& given,
+                         const RangeData& piece, cl_kernel kernel) {
+  std::vector<std::uint64_t>& bound = build.boundSerials;
+  const bool remembers = kernel == build.handle() && !bound.empty();
+  const cl_uint first = setAddedArguments(plan, build.kind, given, piece, kernel);
   for (cl_uint i = 0; i < plan.args.size; ++i) {
     const Binding& binding = plan[i];
     cl_mem memory = given.of(i).handle;
@@ -142,9 +154,8 @@ inline void explainConstantMemory(const LaunchPlan& plan, cl_int status) {
               status);
 }
 
-[[noreturn]] inline void failLaunch(const LaunchPlan& plan, cl_int status) {
+[[noreturn]] inline void failLaunch(const LaunchPlan& plan, KernelBuild& build, cl_int status) {
   explainConstantMemory(plan, status);
-  KernelBuild& build = *plan.build;
   const Shape& block = plan.range.block;
   std::string why = describeExcessParameters(plan.kernel, build.kind);
   const bool hasExcess = !why.empty();
@@ -159,10 +170,10 @@ inline void explainConstantMemory(const LaunchPlan& plan, cl_int status) {
   plan.refuse<CopyRefused>({why}, status);
 }
 
-inline void enqueueKernel(const LaunchPlan& plan, const Substitutes& given, const RangeData& piece,
-                          KernelEvents& events) {
+// The caller holds the queue's order.
+inline void enqueueBuild(const LaunchPlan& plan, KernelBuild& build, const Substitutes& given,
+                         const RangeData& piece, KernelEvents& events) {
   QueueState& queue = plan.queue;
-  KernelBuild& build = *plan.build;
   Tracking tracking{events.wanted ? &events.last : nullptr, &plan.kernel.tally, plan.arrayBytes,
                     events.timed};
   if (queue.device.quirks.spinsWhileWaiting) tracking.ofKernel = durationOf(plan);
@@ -174,9 +185,8 @@ inline void enqueueKernel(const LaunchPlan& plan, const Substitutes& given, cons
           : cl::Kernel();
   cl_kernel kernel = own() != nullptr ? own() : build.handle();
 
-  const auto order = queue.commands.exclusive();
   const std::lock_guard lock(build.mutex);
-  setArguments(plan, given, piece, kernel);
+  setArguments(plan, build, given, piece, kernel);
   for (const GridParts::Part& part : GridParts(piece, queue.device)) {
     if (events.timed && events.first() == nullptr) events.first = std::move(events.last);
     const auto enqueue = [&](cl_command_queue handle, cl_event* event) {
@@ -186,8 +196,33 @@ inline void enqueueKernel(const LaunchPlan& plan, const Substitutes& given, cons
                                     part.block.data(), 0, nullptr, event);
     };
     const cl_int status = queue.trySubmit(enqueue, tracking);
-    if (status != CL_SUCCESS) failLaunch(plan, status);
+    if (status != CL_SUCCESS) failLaunch(plan, build, status);
     events.hasStarted = true;
+  }
+}
+
+// Only the borders run under the watch.
+inline void enqueueAroundInnerPart(const LaunchPlan& plan, const Substitutes& given, KernelEvents& events) {
+  const WatchPlan& watch = *plan.watch;
+  const auto enqueue = [&](KernelBuild& build, Span along) {
+    RangeData part = plan.range;
+    part.offset[watch.axis] += along.begin;
+    part.size[watch.axis] = along.size();
+    enqueueBuild(plan, build, given, part, events);
+  };
+  enqueue(*plan.build, {0, watch.inner.begin});
+  enqueue(*watch.innerBuild, watch.inner);
+  enqueue(*plan.build, {watch.inner.end, plan.range.size[watch.axis]});
+}
+
+inline void enqueueKernel(const LaunchPlan& plan, const Substitutes& given, const RangeData& piece,
+                          KernelEvents& events) {
+  QueueState& queue = plan.queue;
+  const auto order = queue.commands.exclusive();
+  if (plan.watch && !plan.watch->inner.empty()) {
+    enqueueAroundInnerPart(plan, given, events);
+  } else {
+    enqueueBuild(plan, *plan.build, given, piece, events);
   }
   events.isEnqueued = true;
   queue.commands.timeline->noteLaunch(plan.kernel.tally);

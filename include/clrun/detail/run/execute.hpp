@@ -20,6 +20,7 @@ inline void enqueueAll(const LaunchPlan& plan, TransferBatch* transfers, KernelE
     plan.queue.commands.flush();  // The watchdog times what is submitted together.
   }
   executor.fetch(transfers, events.last);
+  events.watch = executor.watch;
   if (plan.cut && plan.queue.commands.canTime()) Paces::note(plan, 0, events.first, events.last);
 }
 
@@ -72,7 +73,9 @@ inline void execute(const LaunchPlan& plan, PendingCall* pending, KernelEvents& 
 
   if (plan.trial) plan.queue.commands.flush();
   if (plan.tuner != nullptr) plan.tuner->afterLaunch(plan, events.first, events.last);
-  if (plan.waits >= Waits::AtEnd) PendingCall::reportFailures(plan.queue);
+  if (plan.waits < Waits::AtEnd) return;
+  if (events.watch) plan.queue.pools->watches.report(events.watch);
+  PendingCall::reportFailures(plan.queue);
 }
 
 // Gives the call in progress if it is asynchronous, and else null.
@@ -83,6 +86,7 @@ inline std::shared_ptr<PendingCall> carryOut(const LaunchPlan& plan, bool isAsyn
   if (!pending) return nullptr;
   if (plan.range.empty()) pending->transfers.seal();
   pending->kernel = &plan.kernel.tally;
+  pending->watch = std::move(events.watch);
   pending->firstTimed = std::move(events.first);
   pending->lastTimed = std::move(events.last);
   return pending;

@@ -7,6 +7,7 @@
 #include "placement.hpp"
 #include "stand_ins.hpp"
 #include "turns.hpp"
+#include "watcher.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -14,6 +15,8 @@ namespace clrun::CLRUN_DETAIL {
 struct Overtaken {};
 
 class Executor {
+  std::optional<Watcher> watcher_;  // After a failure it waits for the device, so it must outlive the turns.
+
  public:
   // `transfers` is null if the launch has no host memory, and nobody waits for it. `guards` is null outside
   // debug mode.
@@ -23,8 +26,10 @@ class Executor {
   const LaunchPlan& plan;
   LaunchTurns turns;
   Substitutes given;
+  std::shared_ptr<Watch> watch;  // It is set by fetch(), if the launch has one.
 
   void send() {
+    if (plan.watch) watcher_.emplace(plan).arm(given);
     // A turn must begin before a transfer locks the queue, and should not span a wait for the uploads.
     if (plan.waits == Waits::Later || plan.waits == Waits::Never) turns.open();
     if (plan.hasHostMemory()) sendHostArrays();
@@ -41,6 +46,7 @@ class Executor {
 
   // `counts` makes it a launch of its own in the statistics.
   void launch(const RangeData& piece, KernelEvents& events, bool counts, const cl::Event& uploaded = {}) {
+    if (watcher_ && watcher_->needsKernelsEvent()) events.wanted = true;
     turns.during([&] {
       if (uploaded() != nullptr) awaitOnDevice(uploaded);
       const auto enqueue = [&] { enqueueKernel(plan, given, piece, events); };
@@ -52,13 +58,15 @@ class Executor {
   // If so, the kernel's own event can stand for the call.
   bool isKernelLast() const {
     const auto isCommand = [](const Copy& copy) { return copy.buffer != nullptr; };
+    if (watcher_ && !watcher_->needsKernelsEvent()) return false;
     return !plan.has(Passed::Svm) && !standIns_ && guards_ == nullptr &&
            std::none_of(downloads_.begin(), downloads_.end(), isCommand);
   }
 
   // Enqueues the rest of the call, and seals `transfers`. `last` is the event of the last piece, or null.
   void fetch(TransferBatch* transfers, const cl::Event& last) {
-    if (guards_ != nullptr) guards_->inspect(given);
+    if (watcher_ && !watch) watch = watcher_->handOver(last);
+    if (guards_ != nullptr) guards_->inspect(given, watch);
     if (standIns_ || guards_ != nullptr) turns.during([&] { returnResults(); });
     const std::uint64_t position = turns.end();
     if (transfers == nullptr) return;

@@ -16,7 +16,9 @@ inline std::string repeated(cl_uint pattern, std::size_t size) {
 
 class Findings {
  public:
-  explicit Findings(const LaunchPlan& plan) : plan_(plan) { noteSlips(); }
+  explicit Findings(const LaunchPlan& plan) : words(plan), plan_(plan) { noteSlips(); }
+
+  const LaunchWords words;
 
   // What an array that is not sent starts as: a NaN both as a float and, repeated, as a double.
   static constexpr cl_uint kPoison = 0xFFF4FFEB;
@@ -60,17 +62,32 @@ class Findings {
     return text;
   }
 
+  // Returns if the user lets the finding pass that `raise` throws, or has done so before the launch.
+  void judge(const std::string& subject, FunctionRef<void()> raise) const {
+    for (std::size_t i = 0; plan_.verdict && plan_.overrun == nullptr && i < plan_.verdict->mistakes.size();
+         ++i) {
+      if (subjectOf(words.code, plan_.verdict->mistakes[i]) == subject) return;
+    }
+    plan_.queue.context.findings.judge(words.subject(subject), raise);
+  }
+
+  // The end of a finding's message.
+  std::string closing() const {
+    return cat(
+        {plan_.queue.context.findings.mayLetPass() ? ".\n" : ". No array was changed.\n", circumstances()});
+  }
+
   // `reach` is in bytes from the array. `where` may be empty.
   [[noreturn]] void failBounds(const NamedArray& array, bool wrote, bool after, std::size_t reach,
-                               bool mayBeFarther, std::string_view where) const {
+                               bool mayBeFarther, std::string_view where, std::string_view wayPast) const {
     const std::int64_t items = array.elements,
                        distance = (static_cast<std::int64_t>(reach) - 1) / array.elementBytes + 1;
     fail<BoundsError>(
         {plan_.kernel.signature.name, wrote ? " wrote " : " read ", mayBeFarther ? "at least " : "as far as ",
          distance, distance == 1 ? " element " : " elements ", after ? "past the end" : "before the start",
          " of ", array.name, " (index ", after ? "" : "-", after ? items + distance - 1 : distance, " of ",
-         items, " elements", where.empty() ? "" : "; ", where,
-         "); check its bounds and the range. No array was changed.\n", circumstances()},
+         items, " elements", where.empty() ? "" : "; ", where, "); check its bounds and the range. ", wayPast,
+         closing()},
         CL_INVALID_KERNEL_ARGS);
   }
 

@@ -65,7 +65,7 @@ class Guards {
     }
     if (!hasLog()) return;
     try {
-      given.checkLog = startLog(std::min(queue_.device.maxAlloc, queue_.device.globalMem / 4));
+      given.checkLog = startLog(CheckSetupWriter::roomFor(queue_.device));
     } catch (const DeviceError& error) {
       if (!isOutOfMemory(error.status())) throw;
       given.checkLog = startLog(0);
@@ -73,8 +73,9 @@ class Guards {
   }
 
   // Waits for the kernel, and throws if it did anything wrong.
-  void inspect(const Substitutes& given) {
+  void inspect(const Substitutes& given, const std::shared_ptr<Watch>& watch) {
     queue_.finish();
+    if (watch) queue_.pools->watches.report(watch);
     if (hasLog()) {
       move(CopyDirection::ToHost, given.checkLog, 0, log_.bytes.data(), log_.bytes.size());
       log_.checkCauses();
@@ -83,7 +84,7 @@ class Guards {
     for (const Guarded& array : guarded_) checkGuards(array);
     if (hasLog()) {
       log_.checkBounds(false);
-      if (!plan_.overrun.empty()) plan_.refuse<BoundsError>({plan_.overrun}, CL_INVALID_KERNEL_ARGS);
+      if (plan_.overrun != nullptr) refuseOn(*plan_.overrun, plan_);
       log_.checkTheRest();
       if (!log_.firstNan().empty() && !mayHaveNanInput())
         findings_.note(kMaxSize, "NaN", {log_.firstNan(), ", though no input has one"});
@@ -210,9 +211,11 @@ class Guards {
       std::size_t reach = guard.size();
       const auto at = [&] { return after ? reach - 1 : guard.size() - reach; };
       while (reach != 0 && guard[at()] == intact[at()]) --reach;
-      if (reach != 0)
+      if (reach == 0) continue;
+      findings_.judge(cat({"guard ", array.index}), [&] {
         findings_.failBounds(NamedArray::ofArgument(plan_, array.index), true, after, reach,
-                             reach + 8 > guard.size(), {});
+                             reach + 8 > guard.size(), {}, kPastAnyFinding);
+      });
     }
   }
 

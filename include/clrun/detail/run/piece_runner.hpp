@@ -63,6 +63,7 @@ class PieceRunner {
   bool fetchWholeArrays() {
     const auto fetch = [&](TransferBatch& transfers) {
       executor_.fetch(&transfers, events_.last);
+      events_.watch = executor_.watch;
       transfers.complete();
     };
     return attempt([&] { fetch(wholeArrays_); }) || attemptAnew(fetch);

@@ -7,6 +7,15 @@
 
 namespace clrun::CLRUN_DETAIL {
 
+inline void copyPixels(QueueState& queue, cl_mem from, cl_mem to) {
+  const Shape origin{};
+  const Shape sides = sidesOfImage(from);
+  queue.submit("copy an image", [&](cl_command_queue handle, cl_event* event) {
+    return clEnqueueCopyImage(handle, from, to, origin.data(), origin.data(), sides.data(), 0, nullptr,
+                              event);
+  });
+}
+
 inline cl::Memory copyOfImage(QueueState& queue, cl_mem image) {
   const auto size = [&](int name) { return info<std::size_t>(clGetImageInfo, image, name); };
   const auto format = info<cl_image_format>(clGetImageInfo, image, CL_IMAGE_FORMAT);
@@ -21,13 +30,7 @@ inline cl::Memory copyOfImage(QueueState& queue, cl_mem image) {
                                 nullptr, &status),
                   false);
   checkStatus(status, "copy an image");
-  std::size_t origin[3] = {}, region[3] = {shape.image_width, 1, 1}, next = 1;
-  for (const std::size_t side : {shape.image_height, shape.image_depth, shape.image_array_size}) {
-    if (side != 0 && next < 3) region[next++] = side;
-  }
-  queue.submit("copy an image", [&](cl_command_queue handle, cl_event* event) {
-    return clEnqueueCopyImage(handle, image, copy(), origin, origin, region, 0, nullptr, event);
-  });
+  copyPixels(queue, image, copy());
   return copy;
 }
 
@@ -68,6 +71,8 @@ class StandIns {
   void returnResults(const Substitutes& given) const {
     for (std::size_t i = 0; i < plan_.args.size; ++i) {
       const Binding& binding = plan_[i];
+      if (binding.is(Passed::Image) && binding.route.place == Location::StandIn && binding.isOutput)
+        copyPixels(queue_, given.of(i).handle, binding.memory);
       const bool isStandIn = binding.is(Passed::Buffer) && binding.route.place == Location::StandIn &&
                              binding.sharing.first == i;
       if (isStandIn && binding.sharing.isKept)

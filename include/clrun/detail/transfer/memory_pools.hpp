@@ -8,6 +8,7 @@
 #include "bounce_arena.hpp"
 #include "bus_buffers.hpp"
 #include "staging_rings.hpp"
+#include "watches.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -31,6 +32,7 @@ struct MemoryPools {
   HostMemory hostMemory{*context, pool};
   BounceArena arena{hostMemory};
   BusBuffers busBuffers{hostMemory};
+  Watches watches{*context, pool, hostMemory};
   CopyThreads copyThreads;
   StagingRings rings{*context, pool, hostMemory, copyThreads};
   std::atomic<bool> hasMadeLargeCall{false};

@@ -15,6 +15,7 @@ inline std::shared_ptr<QueueState> forCallers(const std::shared_ptr<QueueState>&
     ~HandlersKeeper() {
       context->setProgressHandler(nullptr);
       context->notes.setHandler(nullptr);
+      context->findings.setHandler(nullptr);
     }
     std::shared_ptr<ContextState> context;
   };

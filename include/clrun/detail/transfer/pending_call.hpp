@@ -23,6 +23,7 @@ class PendingCall : public std::enable_shared_from_this<PendingCall> {
   cl::Event firstTimed, lastTimed;
   const std::uint64_t id = QueueState::newId();
   const Tally* kernel = nullptr;  // It is null for a transfer.
+  std::shared_ptr<Watch> watch;   // It is null unless the device has something to decide.
   std::atomic<bool> isDetached{false}, hasCallbacks{false};
 
   // Enters the call in the process's list of those that still guard host memory.
@@ -76,6 +77,7 @@ class PendingCall : public std::enable_shared_from_this<PendingCall> {
   void complete() {
     checkNotInherited();
     completeQuietly();
+    if (!failure_ && watch && depth_ == forkDepth()) queue->pools->watches.report(watch);
     if (!failure_) return;
     queue->failures.remove(id);
     std::rethrow_exception(failure_);
@@ -105,6 +107,7 @@ class PendingCall : public std::enable_shared_from_this<PendingCall> {
   static void reportFailures(QueueState& queue) {
     collect(queue);
     queue.failures.report();
+    queue.pools->watches.reportAll(queue.id);
   }
 
  private:

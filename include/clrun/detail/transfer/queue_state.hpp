@@ -119,6 +119,11 @@ class QueueState {
   void close() noexcept {
     if (device.isLostToFork()) return;
     finishQuietly();
+    try {
+      pools->watches.closeQueue(id, pools.use_count() == 1);
+    } catch (...) {
+      failures.add(newId(), std::current_exception());
+    }
     failures.print();
   }
 

@@ -22,13 +22,13 @@ class Variance {
     }
   }
 
-  // Whether the items of a group may go different ways in this statement.
+  // Whether the items of a group may go different ways in this statement, or give this barrier different
+  // flags.
   bool parts(const Node& branch) const { return has(varying_, &branch); }
   // Whether this is a call of a barrier, or of a function that has one.
   bool waits(const Node& node) const {
     return node.kind == Node::Kind::Call &&
-           (node.entity != nullptr ? has(waiting_, node.entity)
-                                   : builtinNamed(node.name->text()) == Builtin::Barrier);
+           (node.entity != nullptr ? has(waiting_, node.entity) : node.builtin->waitsForGroup());
   }
 
  private:
@@ -76,21 +76,15 @@ class Variance {
                (node->type->space != Space::Global && node->type->space != Space::Constant);
       case Kind::Call:
         add(waiting_, function_, waits(*node));
+        add(varying_, node, result && calls(*node, Role::Barrier));
         return node->entity != nullptr ? has(varying_, node->entity)
-                                       : result || differsByItem(node->name->text());
+                                       : result || node->builtin->has(Builtin::kVaries);
       default: add(varying_, node, test);
     }
     return result;
   }
 
-  static bool differsByItem(std::string_view name) {
-    const Builtin kind = builtinNamed(name);
-    return kind == Builtin::Grid ? contains(name, "_id") && name != "get_group_id"
-                                 : kind == Builtin::Unknown || kind == Builtin::Atomic ||
-                                       kind == Builtin::SubGroup || contains(name, "_scan_");
-  }
-
-  List<const void*> varying_;  // These are variables, the results of functions, and branches.
+  List<const void*> varying_;  // These are variables, the results of functions, branches and barriers.
   List<const void*> waiting_;  // These functions have barriers.
   const Entity* function_ = nullptr;
   bool hasGrown_ = false;

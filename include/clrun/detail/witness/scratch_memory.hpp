@@ -3,7 +3,7 @@
 // The private and local memory of items that are run on the host. An object is a row of cells, each as wide
 // as its narrowest scalar. A value that is read back in another shape than it was written in is unknown.
 
-#include "footprint.hpp"
+#include "../analysis/footprint.hpp"
 #include "host_value.hpp"
 
 namespace clrun::CLRUN_DETAIL {

@@ -34,8 +34,7 @@ struct Case {
 
 TEST_CASE_METHOD(Together, "A race is refused with its items, its element, its lines and a fix") {
   CHECK_REFUSED(KernelError, run("y[0] += x[i];"), "k(...): items ",
-                " both write element 0 of argument 2 'y'", "(<source>:4: y[0])", "Use an atomic",
-                "checkRaces(false)");
+                " both write element 0 of argument 2 'y'", "(<source>:4: y[0])", "Use an atomic", "racy()");
   CHECK_REFUSED(KernelError, run("t[l] = i;\ny[i] = t[7 - l];"),
                 "item 3 reads element 4 of local 't' while item 4 writes it",
                 "<source>:5: t[7 - l]; <source>:4: t[l]", "Put a barrier");
@@ -185,7 +184,7 @@ TEST_CASE_METHOD(Together, "Debug mode finds the same where data decides, and ch
       {"y[i] = (*(global int2*)(x + x[i] % 2)).y;",
        "byte 4 of argument 1 'x' through a pointer that must be aligned to 8"},
       {"y[i] = 1;\nassert(x[i] != 17);", "an assert failed in item 17 (<source>:5: assert(x[i] != 17))"},
-      {"y[x[i] % 4] += 1;", "both write element"},
+      {"y[x[i] / 2] += 1;", "both write element"},
       {"y[x[i] / 2] = i;", "both write element"},
       {"y[i] = 1; y[i] += y[x[i] ^ 1];", "while item"},
       {"t[l] = l; y[i] = t[x[l] ^ 1];", "of local 't' while item"},

@@ -2,8 +2,8 @@
 
 // What an item that is run on the host can conclude about a loop without running all of its turns.
 
+#include "../analysis/interval.hpp"
 #include "host_value.hpp"
-#include "interval.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -70,18 +70,6 @@ inline bool accumulates(const Instruction* first, const Instruction& last, Regis
       return true;
   }
   return false;
-}
-
-// Forgets the registers that differ from the turn `before`, which this then becomes. Returns whether a known
-// one did.
-inline bool widen(HostValue* registers, std::size_t count, List<HostValue>& before) {
-  bool hasChanged = before.empty();
-  for (std::size_t i = 0; i < count; ++i) {
-    if (i == before.size()) before.push(registers[i]);
-    hasChanged = hasChanged || (before[i].isKnown() && !before[i].sameAs(registers[i]));
-    if (!before[i].isKnown() || !before[i].sameAs(registers[i])) before[i] = registers[i] = {};
-  }
-  return hasChanged;
 }
 
 }  // namespace clrun::CLRUN_DETAIL

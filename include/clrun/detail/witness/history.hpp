@@ -1,0 +1,103 @@
+#pragma once
+
+// What earlier searches for one kernel came to. It counts launches and never time, so that a program is
+// judged in the same way on each run.
+//
+// Launches are of one family if they differ only in scalars that keep changing, and those are of the same
+// sign and magnitude. Once the searches have had their share, a launch of a family without mistakes is
+// searched ever more rarely. Any other launch is always searched.
+
+#include <atomic>
+#include <bitset>
+#include <mutex>
+
+#include "../analysis/footprint.hpp"
+#include "../base/hash.hpp"
+#include "../base/recent_table.hpp"
+#include "witness.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+// It is null if nothing was found.
+using SharedVerdict = std::shared_ptr<const Verdict>;
+
+class SearchHistory {
+ public:
+  // Returns whether the launch was searched lately.
+  bool recall(std::uint64_t launch, SharedVerdict& verdict) {
+    if (lastClean_.load(std::memory_order_relaxed) == launch) return true;
+    const std::lock_guard lock(mutex_);
+    const std::shared_ptr<void>* kept = verdicts_.find(bytesOfKey(launch));
+    if (kept != nullptr) verdict = std::static_pointer_cast<const Verdict>(*kept);
+    return kept != nullptr;
+  }
+
+  // Call this once for each launch that is not recalled. `doubts` is a hash of the accesses in question.
+  std::uint64_t familyOf(const Code& code, const LaunchNumbers& launch, std::uint64_t doubts) {
+    const std::size_t firstScalar = kArrayBytes + code.arrays;
+    std::uint64_t family = doubts;
+    for (std::size_t i = 0; i < firstScalar; ++i) family = mixed(family, bitsOf(launch[i]));
+    for (std::size_t i = 0; i < code.arrays; ++i) {
+      const std::uint32_t sides = code.objects[i].sides;
+      for (std::size_t d = 0; d < 3 && sides != kNone; ++d) family = mixed(family, bitsOf(launch[sides + d]));
+    }
+    const std::lock_guard lock(mutex_);
+    scalars_.growTo(launch.count - firstScalar);
+    for (std::size_t i = 0; i < scalars_.size(); ++i)
+      family = mixed(family, scalars_[i].take(launch[firstScalar + i]));
+    return family;
+  }
+
+  // If so, `like` is the verdict of the family's last search. A launch that comes again is searched, since
+  // its later calls then cost nothing.
+  bool maySkip(std::uint64_t launch, std::uint64_t family, SharedVerdict& like) {
+    const std::lock_guard lock(mutex_);
+    const std::shared_ptr<void>* kept = families_.find(bytesOfKey(family));
+    if (kept == nullptr || spent_ < kFreeSteps || ++skipped_ >= pause_) return false;
+    like = std::static_pointer_cast<const Verdict>(*kept);
+    lastSkipped_.growTo(kMostKept / 4);
+    return (!like || like->mistakes.empty()) &&
+           std::exchange(lastSkipped_[launch % lastSkipped_.size()], launch) != launch;
+  }
+
+  void note(std::uint64_t launch, std::uint64_t family, const SharedVerdict& verdict, std::int64_t steps) {
+    if (!verdict) lastClean_ = launch;
+    const std::lock_guard lock(mutex_);
+    verdicts_.add(bytesOfKey(launch), std::const_pointer_cast<Verdict>(verdict));
+    // What one search of a family has found stays with it.
+    if (verdict) families_.remove(bytesOfKey(family));
+    families_.add(bytesOfKey(family), std::const_pointer_cast<Verdict>(verdict));
+    skipped_ = 0;
+    spent_ += bitsOf(steps);
+    if (spent_ >= kFreeSteps)
+      pause_ = std::min<std::uint64_t>(pause_ + pause_ / 2 + 1, std::uint64_t{1} << 62);
+  }
+
+ private:
+  static constexpr std::uint64_t kFreeSteps = 1'500'000;
+  static constexpr std::size_t kMostKept = 4096;
+
+  struct ScalarHistory {
+    std::int64_t last = 0;
+    std::uint64_t changes = 0;  // It has a bit for each of the last launches.
+
+    // Gives what the launch's family has in common of this scalar.
+    std::uint64_t take(std::int64_t value) {
+      const bool keepsChanging = std::bitset<64>(changes).count() >= 8;
+      changes = changes << 1 | (std::exchange(last, value) != value ? 1 : 0);
+      if (!keepsChanging) return mixed(0, bitsOf(value));
+      std::uint64_t magnitude = value < 0 ? 1 : 0;
+      for (; value != 0; value /= 2) magnitude += 2;
+      return magnitude;
+    }
+  };
+
+  std::atomic<std::uint64_t> lastClean_{0};  // This spares a repeated launch the lock.
+  std::mutex mutex_;                         // guards all below
+  RecentTable verdicts_{kMostKept}, families_{kMostKept};
+  List<ScalarHistory> scalars_;
+  List<std::uint64_t> lastSkipped_;
+  std::uint64_t spent_ = 0, skipped_ = 0, pause_ = 0;
+};
+
+}  // namespace clrun::CLRUN_DETAIL

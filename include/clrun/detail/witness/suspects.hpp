@@ -1,0 +1,90 @@
+#pragma once
+
+// What the formulas alone say about overruns, for all items at once.
+
+#include <functional>
+
+#include "../analysis/footprint.hpp"
+#include "../base/hash.hpp"
+#include "evidence.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+class Suspects {
+ public:
+  Suspects(const KernelFacts& facts, const LaunchNumbers& launch)
+      : facts_(facts), launch_(launch), footprint_(facts, launch) {
+    footprint_.cover(allItems(launch));
+    for (std::size_t i = 0; i < facts.accesses.size(); ++i) {
+      const PossibleAccess& access = facts.accesses[i];
+      if (access.isFromData || !footprint_.mayOverrun(access)) continue;
+      doubts = mixed(doubts, i) | 1;
+      doubted_.push(&access);
+    }
+    for (std::size_t object = 0; object < facts.code.arrays; ++object) {
+      if (!isBounded(object) && launch.isChecked(object)) doubts |= 1;
+    }
+  }
+
+  // This is a hash of the accesses that may leave their arrays, other than by an index from data. It is 0 if
+  // there are none.
+  std::uint64_t doubts = 0;
+
+  bool hasWatchable() const {
+    return std::any_of(doubted_.begin(), doubted_.end(), std::mem_fn(&PossibleAccess::isWatchable));
+  }
+
+  // Adds the accesses that only the device can judge, and drops suspicions that the formulas rule out.
+  void addTo(Evidence& evidence) {
+    List<Witness>& all = evidence.suspicions;
+    const auto isGroundless = [&](const Witness& suspicion) {
+      return suspicion.kind == Witness::Kind::Overrun && staysInside(suspicion);
+    };
+    all.truncate(
+        static_cast<std::size_t>(std::remove_if(all.begin(), all.end(), isGroundless) - all.begin()));
+    for (const PossibleAccess* access : doubted_) {
+      if (access->isWatchable && mayOverrunIn(allItems(launch_), *access))
+        evidence.suspect(
+            {Witness::Kind::Overrun, &facts_.code.instructions[access->instruction], {}, access->object});
+    }
+  }
+
+ private:
+  bool isBounded(std::size_t object) const {
+    return facts_.parameters[facts_.code.objects[object].parameter].isBounded;
+  }
+
+  bool staysInside(const Witness& suspicion) {
+    if (suspicion.object >= facts_.code.arrays || !isBounded(suspicion.object)) return false;
+    footprint_.cover(allItems(launch_), originOf(suspicion.object));
+    const auto mayLeave = [&](const PossibleAccess& access) {
+      return access.object == suspicion.object && footprint_.mayOverrun(access);
+    };
+    return std::none_of(facts_.accesses.begin(), facts_.accesses.end(), mayLeave);
+  }
+
+  // A box's footprint may hold more than its items touch, so this halves the box down to single items, for as
+  // long as the budget lasts.
+  bool mayOverrunIn(const ItemBox& box, const PossibleAccess& access) {
+    constexpr std::size_t kMostWork = 40'000;
+    if (!access.isExplained || footprint_.work() > kMostWork) return true;
+    footprint_.cover(box, originOf(access.object));
+    if (!footprint_.mayOverrun(access)) return false;
+    for (std::size_t d = 3; d-- != 0;) {
+      if (box[d].isPoint() || box[d].isAnything()) continue;
+      ItemBox front = box;
+      ItemBox back = box;
+      front[d].high = box[d].low + (box[d].high - box[d].low) / 2;
+      back[d].low = front[d].high + 1;
+      return mayOverrunIn(front, access) || mayOverrunIn(back, access);
+    }
+    return true;
+  }
+
+  const KernelFacts& facts_;
+  const LaunchNumbers& launch_;
+  Footprint footprint_;
+  List<const PossibleAccess*> doubted_;
+};
+
+}  // namespace clrun::CLRUN_DETAIL

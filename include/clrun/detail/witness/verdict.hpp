@@ -1,0 +1,67 @@
+#pragma once
+
+// Gives a launch its verdict: nothing is wrong, something is sure to be, or only data can settle it.
+
+#include "history.hpp"
+#include "search.hpp"
+#include "suspects.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+inline SharedVerdict sharedOrNull(Verdict verdict) {
+  return verdict.empty() ? nullptr : std::make_shared<const Verdict>(std::move(verdict));
+}
+
+// Each search ends at its first mistake, so the next one passes over those that are known.
+inline SharedVerdict searchLaunch(const KernelFacts& facts, const LaunchNumbers& launch, Suspects& suspects,
+                                  std::int64_t& spent) {
+  const std::size_t mostMistakes = launch.follows(kListsAllMistakes) ? 16 : 1;
+  for (Verdict verdict;;) {
+    Evidence evidence(facts.code, verdict.mistakes);
+    WitnessSearch search(facts, launch, evidence);
+    const Witness mistake = search.find(suspects.doubts != 0);
+    spent += search.spent;
+    if (mistake) verdict.mistakes.push(mistake);
+    if (mistake && verdict.mistakes.size() < mostMistakes) continue;
+
+    suspects.addTo(evidence);
+    verdict.suspicions = evidence.suspicions;
+    for (const Instruction* read : evidence.unusedReads) {
+      if (!holds(evidence.maybeUsedReads, read)) verdict.unusedReads.push(read);
+    }
+    return sharedOrNull(std::move(verdict));
+  }
+}
+
+// The formulas are quick, so a launch that is not searched still gets its own suspects from them.
+inline SharedVerdict borrowVerdict(const Code& code, const SharedVerdict& like, Suspects& suspects) {
+  if (!suspects.hasWatchable()) return like;
+  Verdict verdict = like ? *like : Verdict{};
+  Evidence evidence(code, verdict.mistakes);
+  evidence.suspicions = verdict.suspicions;
+  suspects.addTo(evidence);
+  verdict.suspicions = evidence.suspicions;
+  return sharedOrNull(std::move(verdict));
+}
+
+// `isBorrowed` is set if the launch was not searched, but taken to be like earlier ones.
+inline SharedVerdict findVerdict(const KernelFacts& facts, const LaunchNumbers& launch,
+                                 SearchHistory& history, bool& isBorrowed) {
+  std::uint64_t hash = 0;
+  for (std::size_t i = 0; i < launch.count; ++i) hash += mixed(i, bitsOf(launch[i])) * (2 * i + 1);
+  SharedVerdict verdict;
+  if (history.recall(hash, verdict)) return verdict;
+
+  Suspects suspects(facts, launch);
+  const std::uint64_t family = history.familyOf(facts.code, launch, suspects.doubts);
+  if (history.maySkip(hash, family, verdict)) {
+    isBorrowed = true;
+    return borrowVerdict(facts.code, verdict, suspects);
+  }
+  std::int64_t spent = 0;
+  verdict = searchLaunch(facts, launch, suspects, spent);
+  history.note(hash, family, verdict, spent);
+  return verdict;
+}
+
+}  // namespace clrun::CLRUN_DETAIL
