@@ -24,7 +24,8 @@ constexpr const char* kKeywords =
 
 // A namespace cannot share its name with a function of the C library. These are not mathematics.
 constexpr const char* kGlobalNames =
-    " main std cl clrun abort accept access advance alarm atoi bind clock clone close connect crypt div drem "
+    " main std cl clrun bitselect abort accept access advance alarm atoi bind clock clone close connect "
+    "crypt div drem "
     "dup exit ffs finite fork free "
     "gamma getc index j0 j1 jn kill labs link listen lrint lround malloc memchr memcmp memcpy memmove memset "
     "mmap nearbyint nice open pause pipe poll printf qsort "

@@ -196,7 +196,6 @@ class KernelComparison {
         Launch launch = randomLaunch(random, itemsMeet_);
         launch.isFixed = k == 1 && turn == 0;
         launch.isCut = k % 5 == 0;
-        current_ = kernels[k];
         std::string problem = itemsMeet_ ? compareMeeting(launch, read.kernel(name), twin.kernel(name))
                                          : compareLaunch(launch, read.kernel(name), twin.kernel(name), facts);
         addHistory(respelt.internal()->find(name), launch.numbers());
@@ -333,12 +332,10 @@ class KernelComparison {
     const bool races = detail::contains(reports_, "data race");
     tally.races += races ? 1 : 0;
     tally.missedRaces += races && !isFoundAgain ? 1 : 0;
-    if (races && !isFoundAgain && std::getenv("MISSED"))
-      std::cout << "MISSED " << reports_.substr(0, 700) << "\n" << current_ << std::endl;
+
     return problem;
   }
 
-  std::string current_;
   const clrun::Context context_;  // A second one would start the log again.
   const char* log_;
   const bool itemsMeet_;

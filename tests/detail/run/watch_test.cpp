@@ -13,12 +13,16 @@ TEST_CASE("The same call runs on harmless data, and throws on the rest", "[unsaf
   const Mistake suspects[] = {
       {"if (a[i] > 0) y[i + n] = 1;", "wrote element 1"},
       {"for (int t = 0; t < 4; ++t) { if (a[i] == 0) break; y[i] += x[i - t]; }", "read element -"},
+      {"for (int t = 0; t < a[i]; ++t) y[i] += x[4 * t];", "x[4 * t]"},
+      {"float s = 0; if (a[i] > 0) s = x[i + 1]; if (n > 0) y[i] = s;", "read element 128"},
+      {"if (a[i] > 0) { int k = i + n; while (a[k] != 1000) ++k; b[i] = k; }", "a[k]"},
+      {"b[i / 2] = 0; if (i & 1) b[i / 2] = a[i];", "both write"},
       {"if (a[i] > 0) b[0]++;", "both write element 0"},
       {"if (a[i] > 0) b[a[i] & 3] += 1;", "both write"},
       {"vstore2((int2)a[i], i / 2, b);", "both write"},
       {"local int t[16]; t[l / 4] = a[i]; WAIT; b[i] = t[l / 4];", "of local 't'"}};
   Bodies bodies(Bodies::of(suspects));
-  for (std::size_t i = 0; i < (hasShadows() ? std::size(suspects) : 2); ++i) {
+  for (std::size_t i = 0; i < (hasShadows() ? std::size(suspects) : 5); ++i) {
     CAPTURE(suspects[i].body);
     bodies.reset();
     CHECK_REFUSED(clrun::KernelError, bodies.run(i), suspects[i].words, "arrays may have changed");
@@ -131,6 +135,22 @@ TEST_CASE("A watch works on a large range, on odd slices, in pieces and in debug
   large.context.onDebugNote([](const std::string& /*note*/) {});
   large.context.setDebug(true);
   tryBothWays(large.x);
+}
+
+TEST_CASE("One finding of the device hides neither another access nor another kernel", "[unsafe]") {
+  Bodies bodies({"if (a[i] >= 0) { y[i + 1] = 1; b[i + 1] = 1; }", "if (a[i] >= 0) y[i + 1] = 1;"});
+  for (const char* allowed : {"'y'", "'b'"}) {
+    bodies.context.onFinding([=](const clrun::Error& finding) { return has(finding.what(), allowed); });
+    CHECK_REFUSED(BoundsError, bodies.run(0), "element 128");
+  }
+  bodies.context.onFinding(nullptr);
+  const Buffer<int> ints(bodies.context, 128);
+  const Buffer<float> floats(bodies.context, 128);
+  for (const std::size_t kernel : {1U, 1U, 0U})
+    bodies.kernel(kernel)(Range{128}.block(64), in(bodies.a), ints, in(bodies.x), floats, 0);
+  CHECK_REFUSED(BoundsError, bodies.context.finish(), "k1(");
+  CHECK_REFUSED(BoundsError, bodies.context.finish(), "k0(");
+  CHECK_NOTHROW(bodies.context.finish());
 }
 
 }  // namespace test

@@ -66,7 +66,12 @@ TEST_CASE("A bad value that nothing uses is no mistake, and neither is a race th
                 {"if (l == 0 && g) while (!atomic_or(a + 1, 0)); WAIT; y[i] = g ? y[63] * 0 : 1; WAIT; if (l "
                  "== 0) atomic_xchg(a + 1, 1);"
                  "if (a[64 + l] > b[0]) atomic_max(b, a[64 + l]);",
-                 60}};
+                 60},
+                {"local int s[64]; s[l] = 1; WAIT; for (int w = 1; w < 64; w *= 2) { int o = s[l ^ w]; if (l "
+                 "% (2 * w) == 0) s[l] += o; WAIT; }"
+                 "if (a[i] > 3 && a[i - 1] != a[i] && i > 0) y[i] = 1; if (!l) b[g] = s[0];",
+                 64},
+                {"int4 v = vload4(0, a + 127 - i); b[i] = v.x + (i > 2 ? v.w : 0);", 13}};
   Bodies bodies(Bodies::of(rights));
   for (std::size_t i = 0; i < std::size(rights); ++i) {
     for (const bool debug : {false, true}) {

@@ -103,7 +103,16 @@ class BuiltinCode {
 
   Register unknownFunction() { return withBarrier(kAnyFunction | kSubGroups, Instruction::kShared); }
 
-  Register pure() { return out_.opaque(*call_.type, gather(0, Kind::Derive), Kind::Derive, nameCode()); }
+  Register pure() {
+    Register all = gather(0, Kind::Derive);
+    // No argument is then sure to be used.
+    if (function_.has(Builtin::kChooses)) {
+      const Register mask = out_.make(Kind::Derive, Scalar::Boolean, out_.constant(0));
+      all = out_.make(Kind::Select, Scalar::Struct, all, mask);
+      out_.last().c = mask;
+    }
+    return out_.opaque(*call_.type, all, Kind::Derive, nameCode());
+  }
 
   Register withSecondResult() {
     const Type& type = *typeOf(--count_).target;
@@ -206,10 +215,9 @@ class BuiltinCode {
     } else if (effect != kOnlyLoads) {
       const bool hasZero = count_ > 1 && arguments_[1].node->isConstant() && arguments_[1].node->value == 0;
       if (hasZero && function_.has(Builtin::kIdleAtZero)) place.flags |= Instruction::kLooks;
-      if (effect == kCounts) place.flags |= Instruction::kIsCount;
       // What a counter held stays part of it, so one that never got a first value can be told.
       const Register unknown = out_.opaque(type, operands);
-      out_.store(place, effect <= kCombines ? out_.make(Kind::Mix, type.base, unknown, old) : unknown);
+      out_.store(place, effect == kCombines ? out_.make(Kind::Mix, type.base, unknown, old) : unknown);
     }
     return out_.opaque(*call_.type, old);
   }

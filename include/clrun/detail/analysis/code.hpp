@@ -130,18 +130,17 @@ struct Instruction {
     kVolatile = 1 << 5,
     kShared = 1 << 6,     // The group as a whole makes the access, or a sub-group passes the barrier.
     kLaterPart = 1 << 7,  // It stores a lane or a member other than the first.
-    kIsCount = 1 << 8,    // The atomic is one of a sum.
-    kLooks = 1 << 9,      // It changes nothing, and does not mind atomics that do.
+    kLooks = 1 << 8,      // It changes nothing, and does not mind atomics that do.
 
     // These come from uses.hpp, and are of a Load or a Coordinate.
-    kMayBeUsed = 1 << 10,
-    kSurelyUsed = 1 << 11,  // On every path, its value reaches global memory or decides a store there.
-    kNeedsValue = 1 << 12,  // The same, and nothing on the way could mask a value that nothing wrote.
-    kIsFlag = 1 << 13,      // It is a volatile read that may tell that another item is done.
+    kMayBeUsed = 1 << 9,
+    kSurelyUsed = 1 << 10,  // On every path, its value reaches global memory or decides a store there.
+    kNeedsValue = 1 << 11,  // The same, and nothing on the way could mask a value that nothing wrote.
+    kIsFlag = 1 << 12,      // It is a volatile read that may tell that another item is done.
 
     // These come from order.hpp. The access may have waited for an item of another group, or of its own.
-    kFollowsOthers = 1 << 14,
-    kFollowsOwnGroup = 1 << 15,
+    kFollowsOthers = 1 << 13,
+    kFollowsOwnGroup = 1 << 14,
 
     // These are of instructions that have none of the others.
     kReturns = 1 << 0,        // The Jump is a return statement.
@@ -212,6 +211,10 @@ struct Code {
   }
   // Such as "add.cl:3: b[i]".
   const char* where(const Instruction& instruction) const { return &text[instruction.site]; }
+  // This holds of a helper's access in two of its calls.
+  bool areSpeltAlike(const Instruction& a, const Instruction& b) const {
+    return std::strcmp(where(a), where(b)) == 0;
+  }
 };
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -107,10 +107,10 @@ class ImageCode {
       return out_.opaque(*call_.type, gather());
 
     // Every sampler clamps the layer.
-    std::size_t checked = hasSampler && typeOf(0).isLayered ? sides_ - 1 : sides_;
-    if (modes.areStated && (modes.stated & kUnaddressedSampler) == 0) checked = 0;
+    const std::size_t checked = hasSampler && typeOf(0).isLayered ? sides_ - 1 : sides_;
+    const bool isUnaddressed = (modes.stated & kUnaddressedSampler) != 0;
     return out_.load(
-        placeOfPixel(arguments_[coordinates].value, checked, modes.areStated ? kNone : modes.value));
+        placeOfPixel(arguments_[coordinates].value, checked, isUnaddressed ? kNone : modes.value));
   }
 
   Register writePixel() {

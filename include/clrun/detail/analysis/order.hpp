@@ -44,7 +44,7 @@ class OrderFinder {
       signals_[at.result] =
           at.kind == Kind::Load ? loadsSignal(at) : isSignal(at.a) || isSignal(at.b) || isChosen;
     }
-    if (at.kind == Kind::Store && isSignal(at.b)) carryIn(at.origins);
+    if (at.kind == Kind::Store && !at.has(Instruction::kAtomic) && isSignal(at.b)) carryIn(at.origins);
     if (at.kind == Kind::Effect && (at.value & kAnyFunction) == kAnyFunction) waitFrom(pc);
     if (at.kind == Kind::Barrier && at.flags == 0) recent_ = 0;
     if (at.kind == Kind::Barrier && at.has(Instruction::kShared)) recent_ |= kMetSubGroup;
@@ -70,16 +70,22 @@ class OrderFinder {
     access.set(Instruction::kFollowsOwnGroup, (follows && recent_ != 0) || (recent_ & kMetSubGroup) != 0);
   }
 
-  // Private and local memory may pass a signal on, as to the rest of a group.
+  // Memory may pass a signal on, as to the rest of a group.
   void carryIn(Origins origins) {
-    const Origins added = origins & scratch_ & ~carriers_;
+    const Origins added = origins & ~carriers_;
     carriers_ |= added;
     hasChanged_ = hasChanged_ || added != 0;
   }
 
+  // In a loop, the next turn follows too.
   void waitFrom(std::size_t pc) {
-    hasChanged_ = hasChanged_ || pc < waitsFrom_;
-    waitsFrom_ = std::min(waitsFrom_, pc);
+    if (pc >= waitsFrom_) return;
+    for (std::size_t header = 0; header < pc; ++header) {
+      const Instruction& label = code_.instructions[header];
+      if (label.kind == Kind::Label && label.value != 0 && label.target() >= pc) pc = header;
+    }
+    waitsFrom_ = pc;
+    hasChanged_ = true;
   }
 
   // What the branch's sides assign is a signal too.
@@ -89,7 +95,7 @@ class OrderFinder {
     work_ += region.work;
     if (region.first < branch || work_ > kMostWork) return waitFrom(region.first);
     decidedUntil_ = std::max(decidedUntil_, region.join);
-    carryIn(region.written);
+    carryIn(region.written & scratch_);
     for (std::size_t pc = branch; pc < region.join; ++pc) {
       const Register assigned = code_.instructions[pc].result;
       if (assigned < code_.instructions[region.join].bytes) labels_[region.join][assigned] = 1;

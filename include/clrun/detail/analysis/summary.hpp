@@ -165,6 +165,8 @@ class Summary {
     if (!instruction.writes() && !instruction.has(Instruction::kSurelyUsed)) return false;
     if (instruction.c != kNone || instruction.has(Instruction::kShared)) return false;
     if ((sources & kUnknowable) == 0) return (terms_[access.reached].sources & kUnknowable) != 0;
+    // Data may also decide how far a loop counts.
+    if (terms_[access.offset].isAffine) return (terms_[access.reached].sources & kFromData) != 0;
     return (sources & kUnknowable) == kFromFloats;
   }
 

@@ -47,7 +47,7 @@ class UseFinder {
   void visit(std::size_t pc) {
     Instruction& at = code_.instructions[pc];
     if (at.result != kNone) return passBack(at, std::exchange(ahead_[at.result], 0));
-    if (at.has(Instruction::kAtomic) && !at.has(Instruction::kIsCount)) atomicsAhead_ |= at.origins;
+    if (at.has(Instruction::kAtomic)) atomicsAhead_ |= at.origins;
     switch (at.kind) {
       case Kind::Label:
         if (at.value != 0 && !std::equal(ahead_.begin(), &ahead_[at.bytes], labels_[pc])) hasChanged_ = true;
@@ -125,7 +125,7 @@ class UseFinder {
     load.set(Instruction::kIsFlag, load.has(Instruction::kVolatile) && !load.has(Instruction::kAtomic) &&
                                        isGlobal(load) && (uses & kDecides) != 0);
     // A plain read may tell whether an atomic is worth trying.
-    const bool peeks = (load.origins & atomicsAhead_) != 0 && (uses & kStored) == 0;
+    const bool peeks = (load.origins & atomicsAhead_) != 0 && (uses & (kDecides | kStored)) == kDecides;
     load.set(Instruction::kLooks, peeks || load.has(Instruction::kAtomic));
   }
 
@@ -133,7 +133,7 @@ class UseFinder {
   const Origins global_ = code_.originsIn(Space::Global);
   LabelStates labels_;
   List<std::uint8_t> ahead_;
-  Origins atomicsAhead_ = 0;  // Before the next barrier, these get an atomic that is no count.
+  Origins atomicsAhead_ = 0;  // Before the next barrier, these get an atomic.
   bool hasChanged_ = false;
 };
 
@@ -149,8 +149,7 @@ inline bool isComputedFrom(const Instruction& store, const Instruction& load) {
   for (const Instruction* at = &load + 1; at != &store; ++at) {
     if (at->result == kNone) continue;
     const bool passesOn = carries(at->a) || carries(at->b);
-    carriers.truncate(static_cast<std::size_t>(std::remove(carriers.begin(), carriers.end(), at->result) -
-                                               carriers.begin()));
+    carriers.removeIf([&](Register index) { return index == at->result; });
     if (passesOn) carriers.push(at->result);
   }
   return carries(store.b);

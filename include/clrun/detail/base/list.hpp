@@ -3,6 +3,7 @@
 // Containers for plain data. Each kind of std::vector costs every user's build some eighty functions, so
 // the tables of the kernel reader share one untyped implementation.
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <new>
@@ -74,6 +75,10 @@ class List : public ByteList {
   T& push(T item) { return *::new (extend(sizeof(T))) T(item); }
   T pop() { return *reinterpret_cast<T*>(data_ + (used_ -= sizeof(T))); }
   void truncate(std::size_t count) { used_ = count * sizeof(T); }
+  template <class Test>
+  void removeIf(const Test& test) {
+    truncate(static_cast<std::size_t>(std::remove_if(begin(), end(), test) - begin()));
+  }
   void growTo(std::size_t count, T item = {}) {
     while (used_ < count * sizeof(T)) push(item);
   }

@@ -41,8 +41,7 @@ enum Arithmetic : std::uint8_t {
 
 // What an atomic function does to its target.
 enum AtomicEffect : std::uint8_t {
-  kCounts,    // Each call matters, as in a sum.
-  kCombines,  // Most calls may change nothing, as in a maximum.
+  kCombines,  // The old value stays part of the new one, as in a sum.
   kReplaces,  // The old value may leave no trace.
   kCompares,  // It stores only if the target holds what the caller expects.
   kOnlyLoads,
@@ -107,6 +106,7 @@ struct Builtin {
     kVaries = 64,       // The items of a group get different results from the same arguments.
     kTellsRange = 128,  // A piece of a launch would get another result than the whole.
     kIdleAtZero = 256,  // It is an atomic that changes nothing if its operand is 0.
+    kChooses = 512,     // A mask says which parts of its arguments it takes.
   };
 
   Role role;
@@ -149,7 +149,7 @@ struct BuiltinTable : Builtin {
       {Role::Lanewise, Result::Common, kOfNumbers | kPassesOver, kMin, " min "},
       {Role::Lanewise, Result::Common, kOfNumbers | kPassesOver, kMax, " max "},
       {Role::Lanewise, Result::Common, kOfNumbers | kPassesOver, kClamp, " clamp "},
-      {Role::Lanewise, Result::Common, kOfNumbers | kPassesOver, 0, " bitselect "},
+      {Role::Pure, Result::Common, kOfNumbers | kChooses, 0, " bitselect "},
       {Role::Lanewise, Result::Selected, kPassesOver, kSelect, " select "},
       {Role::Lanewise, Result::Common, kOfIntegers | kPassesOver, kMul24, " mul24 "},
       {Role::Lanewise, Result::Common, kOfIntegers | kPassesOver, kMad24, " mad24 "},
@@ -182,7 +182,7 @@ struct BuiltinTable : Builtin {
       {Role::Reducing, Result::Lane, kOfNumbers, 0, " dot length distance fast_length fast_distance "},
       {Role::Pure, Result::Named, 0, kCastOfIntegers, " as_* "},
       {Role::Pure, Result::Common, kOfReals, 0, " cross normalize fast_normalize "},
-      {Role::Pure, Result::Shuffled, 0, 0, " shuffle shuffle2 "},
+      {Role::Pure, Result::Shuffled, kChooses, 0, " shuffle shuffle2 "},
       {Role::Pure, Result::Int, 0, 0,
        " any all __builtin_popcount* __builtin_clz __builtin_clzl* __builtin_ctz __builtin_ctzl* "
        "__builtin_ffs* __builtin_parity* __builtin_clrsb* "},
@@ -200,11 +200,9 @@ struct BuiltinTable : Builtin {
 
       {Role::Vector, Result::Loaded, 0, 0, " vload* vstore* "},
       {Role::Fence, Result::Opaque, 0, 0, " mem_fence read_mem_fence write_mem_fence atomic_work_item_fence "},
-      {Role::Atomic, Result::Pointee, kVaries | kIdleAtZero, kCounts,
-       " atom_add atom_sub atom_xor atomic_add atomic_sub atomic_xor atomic_fetch_add* atomic_fetch_sub* "
-       "atomic_fetch_xor* "},
-      {Role::Atomic, Result::Pointee, kVaries, kCounts, " atom_inc atom_dec atomic_inc atomic_dec "},
-      {Role::Atomic, Result::Pointee, kVaries | kIdleAtZero, kCombines, " atom_or atomic_or atomic_fetch_or* "},
+      {Role::Atomic, Result::Pointee, kVaries | kIdleAtZero, kCombines,
+       " atom_add atom_sub atom_or atom_xor atomic_add atomic_sub atomic_or atomic_xor atomic_fetch_add* "
+       "atomic_fetch_sub* atomic_fetch_or* atomic_fetch_xor* "},
       {Role::Atomic, Result::Pointee, kVaries, kReplaces,
        " atom_and atom_xchg atomic_and atomic_xchg atomic_fetch_and* atomic_exchange* "},
       {Role::Atomic, Result::Int, kVaries, kReplaces, " atomic_flag_test_and_set* "},

@@ -47,6 +47,7 @@ class CheckSetupWriter {
   CheckSetup setup;
   std::size_t bytes = 0;   // The shadows' buffer needs so many.
   Origins unshadowed = 0;  // These have no room for the shadows that they need.
+  Origins unchecked = 0;   // These can have none, since the kernel may leave them.
   bool lacksGroups = false;
 
   std::string text() const { return cat({bytesOfKey(setup), objects_.bytes()}); }
@@ -88,7 +89,9 @@ class CheckSetupWriter {
       const std::size_t grain = layout_.grains[i];
       if (grain == 0 || (code_.objects[i].space == Space::Local) != isLocal || (!isLocal && !mayRace(i)))
         continue;
-      if (const CheckedObject* twin = twinWithShadow(i)) {
+      if (objects_[i].bytes == kNotGiven) {
+        unchecked |= originOf(i);
+      } else if (const CheckedObject* twin = twinWithShadow(i)) {
         objects_[i].shadow = twin->shadow;
       } else if (wordsFor(i) <= free.size()) {
         objects_[i].shadow = std::exchange(free.begin, free.begin + wordsFor(i));
@@ -121,7 +124,7 @@ class CheckSetupWriter {
       isWritten = isWritten || (rootOf(other) == rootOf(i) && facts.mayWrite);
       isShared = isShared || (rootOf(other) == rootOf(i) && facts.ownBytes != own.ownBytes);
     }
-    return isWritten && isShared && !plan_.numbers.isRacy(i) && objects_[i].bytes != kNotGiven;
+    return isWritten && isShared && !plan_.numbers.isRacy(i);
   }
 
   const LaunchPlan& plan_;

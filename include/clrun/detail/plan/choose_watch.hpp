@@ -77,7 +77,7 @@ inline Origins tryWatch(LaunchPlan& plan, const WatchList& list) {
   watch->setup = setup.text();
   watch->shadowBytes = list.shadowed != 0 ? setup.bytes : 0;
   plan.watch = std::move(watch);
-  return list.shadowed & ~setup.unshadowed & ~plan.build->checks.uncompared;
+  return list.shadowed & ~(setup.unshadowed | setup.unchecked | plan.build->checks.uncompared);
 }
 
 // The build for the launch without a watch has been chosen.
@@ -87,7 +87,7 @@ inline void chooseWatch(LaunchPlan& plan) {
   Origins decided = 0;
   if (plan.build->kind == KernelBuild::Kind::Checked) {
     const CheckSetupWriter setup(plan, plan.build->checks, 0, CheckSetupWriter::roomFor(plan.queue.device));
-    decided = ~(setup.unshadowed | plan.build->checks.uncompared);
+    decided = ~(setup.unshadowed | setup.unchecked | plan.build->checks.uncompared);
   } else if (const WatchList list = watchListOf(plan, mayShadow); !list.empty()) {
     decided = tryWatch(plan, list);
   }

@@ -89,8 +89,9 @@ inline const char* adviceOnRace(const LaunchWords& words, const Witness& race, b
     return "An atomic does not order a plain read, so read the element in a later launch, or use the "
            "atomic's result";
   if (bothWrite && !updates)
-    return isLocal ? "Give each item an element of its own, or put a barrier between the two"
-                   : "Give each item an element of its own, or let only one item store it";
+    return isLocal && race.at != race.other
+               ? "Give each item an element of its own, or put a barrier between the two"
+               : "Give each item an element of its own, or let only one item store it";
   if (bothWrite && isLocal) return "Use an atomic, or put a barrier between the two";
   const Instruction* first = code.instructions.begin();
   if (bothWrite &&

@@ -41,6 +41,13 @@ class BarrierVotes {
 
   bool hasVotes = false;
 
+  bool waitsIn(Node statement) const {
+    statement.next = nullptr;
+    bool waits = false;
+    forEachNode(&statement, [&](const Node& node) { waits = waits || variance_.waits(node); });
+    return waits;
+  }
+
   // An expression that is not 0 if the items are apart there. Variables of scopes within `outside` are left
   // out.
   std::string apartAt(const Token* token, const Node* outside = nullptr) const {

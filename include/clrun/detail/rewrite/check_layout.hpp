@@ -14,9 +14,19 @@ constexpr std::uint32_t kLastSite = 511;  // In a shadow word, this stands for a
 constexpr std::size_t kMostCheckedObjects = 63;
 constexpr std::uint64_t kNotGiven = ~std::uint64_t{0};
 
-// The first mistake of one kind. A watch has only the first two kinds.
+// The first mistake of one kind. A watch has only the kinds before Assertion. Accesses outside have several
+// places, which their sites share, so that one does not hide another.
 struct Finding {
-  enum Kind : std::uint8_t { Race, Outside, Assertion, Divergence, Misalignment, Unset, NotANumber, kKinds };
+  enum Kind : std::uint8_t {
+    Race,
+    Outside,
+    Assertion = 8,
+    Divergence,
+    Misalignment,
+    Unset,
+    NotANumber,
+    kKinds
+  };
 
   std::uint32_t ticket;  // The rest is of the launch with this ticket.
   std::uint32_t site, otherSite;

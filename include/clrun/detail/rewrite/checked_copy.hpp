@@ -34,6 +34,7 @@ class CheckedCopyWriter {
         code_(facts.code),
         target_(target),
         watch_(watch),
+        hasBarriers_((facts.uses & kBarriers) != 0),
         editor_(unit),
         plain_(unit) {}
 
@@ -57,6 +58,11 @@ class CheckedCopyWriter {
     for (TokenEditor* editor : {&plain_, &editor_}) passState(kernel, votes, *editor);
     editFurther(functions_, plain_);
 
+    for (const Entity* function : functions_) {
+      forEachNode(function->body, [&](const Node& node) {
+        if (isLoop(node) && readsIn(node, found.sites) && !votes.waitsIn(node)) endIfAstray(node);
+      });
+    }
     SiteChecks(code_, functions_, plain_, editor_, copy_).addAll(found.sites);
     for (const Entity* function : functions_) {
       forEachNode(function->body, [&](const Node& node) {
@@ -99,6 +105,22 @@ class CheckedCopyWriter {
                  {"(*(clrun_set_start(clrun_state, ", object, ", CLRUN_NUMBER",
                   spaceOf(code_, originOf(object)), "(&", use.entity->name->text(), ")), &("},
                  {")))"});
+  }
+
+  static bool readsIn(const Node& loop, const List<CheckedSite>& sites) {
+    for (const Token* token = loop.first; token != loop.end; ++token) {
+      const Entity* named = token->symbol->entity;
+      if (named != nullptr && named->kind == Entity::Kind::Function) return true;
+    }
+    return std::any_of(sites.begin(), sites.end(), [&](const CheckedSite& site) {
+      return site.has(kSiteReads) && site.node->first >= loop.first && site.node->first < loop.end;
+    });
+  }
+
+  // A loop that looks for a value would never find it in scratch memory.
+  void endIfAstray(const Node& loop) {
+    if (loop.cond != nullptr) return editor_.wrap(*loop.cond, {"("}, {") && !CLRUN_IS_ASTRAY"});
+    if (loop.then != nullptr) editor_.wrap(*loop.then, {"{ if (CLRUN_IS_ASTRAY) break;"}, {"}"});
   }
 
   void checkAssertion(const Node& call, std::size_t site) {
@@ -170,6 +192,8 @@ class CheckedCopyWriter {
                 hasShadows,
                 "\n#define CLRUN_WORDS ",
                 copy_.wordsOfGrain,
+                "\n#define CLRUN_HAS_BARRIERS ",
+                hasBarriers_,
                 "\n#define CLRUN_MAY_BE_GENERIC ",
                 target_.mayBeGeneric,
                 "\n#define CLRUN_IS_SIMULATED ",
@@ -195,6 +219,7 @@ class CheckedCopyWriter {
   const Code& code_;
   const CheckedTarget target_;
   const WatchList* const watch_;
+  const bool hasBarriers_;
   Provenance from_;
   List<const Entity*> functions_;
   List<std::uint32_t> otherSites_;

@@ -22,7 +22,6 @@ struct CheckedSite {
   std::size_t coordinates = 0;  // So many of a pixel's are checked.
   unsigned flags = kSiteNeedsValue;
   bool isFlag = false;
-  bool mayGoUnused = false;  // At some call, no lane of what it reads is sure to be used.
 
   bool has(unsigned anyFlag) const { return (flags & anyFlag) != 0; }
 };
@@ -39,9 +38,7 @@ class SiteFinder {
         unseenWrites_ |= site.origins;
       if (site.has(kSiteWrites) && (!isCheckable(site) || !isSolid(site))) unshadowedWrites |= site.origins;
     }
-    const auto isLeftOut = [&](const CheckedSite& site) { return !isCheckable(site) || !isWanted(site); };
-    sites.truncate(
-        static_cast<std::size_t>(std::remove_if(sites.begin(), sites.end(), isLeftOut) - sites.begin()));
+    sites.removeIf([&](const CheckedSite& site) { return !isCheckable(site) || !isWanted(site); });
     std::size_t objects = 1;
     for (const CheckedSite& site : sites) {
       while (site.origins >> objects != 0) ++objects;
@@ -111,7 +108,10 @@ class SiteFinder {
       }
       const bool isLane = access.kind == Kind::Load &&
                           ((&access)[1].has(Instruction::kLaterPart) || access.has(Instruction::kLaterPart));
-      if (isLane && !access.has(Instruction::kMayBeUsed)) continue;
+      if (isLane && !matters(access)) {
+        unusedLanes_.push(i);
+        continue;
+      }
       const std::size_t known =
           index.find(mixed(0, reinterpret_cast<std::uintptr_t>(node)), [&](std::uint32_t site) {
             return sites[site].node == node &&
@@ -127,6 +127,13 @@ class SiteFinder {
            lane[1].has(Instruction::kLaterPart))
       ++lane;
     return lane->has(Instruction::kSurelyUsed);
+  }
+
+  // A watch leaves a lane alone if its overrun may do no harm.
+  bool matters(const Instruction& lane) const {
+    const bool isOfSurerLoad =
+        watch_ != nullptr && !lane.has(Instruction::kSurelyUsed) && isAnyLaneSurelyUsed(&lane);
+    return lane.has(Instruction::kMayBeUsed) && !isOfSurerLoad;
   }
 
   void add(CheckedSite& site, const Instruction& access) const {
@@ -152,7 +159,6 @@ class SiteFinder {
     if (!access.has(Instruction::kNeedsValue) || (access.origins & ~local_) != 0)
       site.flags &= ~unsigned{kSiteNeedsValue};
     site.isFlag = site.isFlag || access.has(Instruction::kIsFlag);
-    site.mayGoUnused = site.mayGoUnused || (!access.writes() && !isAnyLaneSurelyUsed(&access));
   }
 
   bool isCheckable(const CheckedSite& site) const {
@@ -164,14 +170,12 @@ class SiteFinder {
     return site.coordinates == 0 || (site.origins & (site.origins - 1)) == 0;
   }
 
-  // A watch leaves a read alone if its overrun may do no harm.
   bool isWanted(const CheckedSite& site) const {
     if (watch_ == nullptr) return true;
     const bool isShadowed = (site.origins & watch_->shadowed) != 0;
     if (isShadowed && site.has(kSiteWrites) && !site.has(kSiteIsAtomic | kSiteIsCopy)) return true;
     const auto isHere = [&](std::uint32_t access) { return from_.nodes[access] == site.node; };
-    return std::any_of(watch_->accesses.begin(), watch_->accesses.end(), isHere) &&
-           (isShadowed || site.has(kSiteWrites | kSiteIsCopy) || !site.mayGoUnused);
+    return std::any_of(watch_->accesses.begin(), watch_->accesses.end(), isHere);
   }
 
   // Whether it touches every byte from its start to its end.
@@ -182,10 +186,19 @@ class SiteFinder {
            (length == 64 ? ~std::uint64_t{0} : ((std::uint64_t{1} << length) - 1) << site.start % 64);
   }
 
+  // One call of a helper may use a lane that another does not.
+  bool hasLaneOfOtherCall(const CheckedSite& site) const {
+    return !site.has(kSiteWrites) &&
+           std::any_of(unusedLanes_.begin(), unusedLanes_.end(), [&](std::uint32_t lane) {
+             return from_.nodes[lane] == site.node && code_.instructions[lane].value >= site.start &&
+                    code_.instructions[lane].value < site.end;
+           });
+  }
+
   // An array that this pointer only reads may be written through another.
   bool needsShadow(const CheckedSite& site, std::size_t index) const {
     const Object& object = code_.objects[index];
-    if (!isSolid(site) || (site.isFlag && !site.has(kSiteWrites))) return false;
+    if (!isSolid(site) || (site.isFlag && !site.has(kSiteWrites)) || hasLaneOfOtherCall(site)) return false;
     if (watch_ != nullptr && ((watch_->shadowed & originOf(index)) == 0 || site.has(kSiteIsCopy)))
       return false;
     if (object.isImage) return !signature_[object.parameter].isConst;
@@ -215,6 +228,7 @@ class SiteFinder {
   const Signature& signature_;
   const WatchList* const watch_;
   const Origins local_ = code_.originsIn(Space::Local);
+  List<std::uint32_t> unusedLanes_;
   Origins unseenWrites_ = 0;  // The shadows do not tell which elements of these have got a value.
 };
 

@@ -8,7 +8,7 @@
 namespace clrun::CLRUN_DETAIL {
 
 constexpr const char* kDeviceState = R"(
-enum { clrun_race, clrun_outside, clrun_assertion, clrun_divergence, clrun_misalignment, clrun_unset, clrun_nan, clrun_kinds };
+enum { clrun_race, clrun_outside, clrun_assertion = 8, clrun_divergence, clrun_misalignment, clrun_unset, clrun_nan, clrun_kinds };
 enum { clrun_orders = 3, clrun_writes = 4, clrun_reads = 8, clrun_is_atomic = 16, clrun_looks = 32, clrun_needs_value = 64,
        clrun_is_shadowed = 128, clrun_tells_value = 256, clrun_is_copy = 512 };
 typedef struct { uint ticket, site, otherSite; ushort object, isUnfenced; ulong item, otherItem; long offset; } clrun_finding_t;
@@ -33,6 +33,7 @@ typedef struct {
   uint ticket;
   uint phase[2], isUnfenced[2];  // These are of global memory, and of local memory.
   uint copies, awaitedCopies;
+  uint strays;  // So many of its accesses have gone to scratch memory.
   size_t start[CLRUN_COUNT];
   ulong bytes[CLRUN_COUNT];
   __global ulong* shadow[CLRUN_COUNT];
@@ -85,12 +86,12 @@ CLRUN_INLINE clrun_given_t clrun_setup_in(__global clrun_log_t* log) { return &l
 
 CLRUN_INLINE void clrun_begin(clrun_state_t* s, __global clrun_log_t* log, __global void* shadows, clrun_given_t given, __local uint* votes) {
   s->log = log;
-  s->findings = (__global clrun_finding_t*)(log->scratch + 1024) + 2 * given->slot;
+  s->findings = (__global clrun_finding_t*)(log->scratch + 1024) + clrun_assertion * given->slot;
   s->shadows = (__global ulong*)shadows;
   s->votes = votes;
   s->ticket = given->ticket;
   s->racy = given->racy;
-  s->rival = s->copies = s->awaitedCopies = 0;
+  s->rival = s->copies = s->awaitedCopies = s->strays = 0;
   s->phase[0] = s->phase[1] = s->isUnfenced[0] = s->isUnfenced[1] = 0;
   s->groupItems = CLRUN_BLOCK(0) * CLRUN_BLOCK(1) * CLRUN_BLOCK(2);
   s->group = CLRUN_GROUP_ID(0) + CLRUN_GROUPS(0) * (CLRUN_GROUP_ID(1) + CLRUN_GROUPS(1) * (ulong)(CLRUN_GROUP_ID(2)));
@@ -105,6 +106,10 @@ CLRUN_INLINE void clrun_add(clrun_state_t* s, clrun_given_t given, int k, size_t
 }
 
 CLRUN_INLINE void clrun_set_start(clrun_state_t* s, int k, size_t start) { s->start[k] = start; }
+
+CLRUN_INLINE int clrun_is_unused(__global clrun_log_t* log, uint site) {
+  return !CLRUN_IS_WATCH && site < CLRUN_LAST_SITE && (log->unusedReads[site / 32] >> site % 32 & 1);
+}
 
 // The first item to get the claim fills the finding in.
 __attribute__((noinline)) void clrun_report(__global clrun_finding_t* finding, __global uint* claim, uint ticket, uint site, uint otherSite,
@@ -158,13 +163,11 @@ int clrun_nearest(clrun_state_t* s, ulong origins, size_t address) {
 }
 #define clrun_object(s, origins, address) (origins & (origins - 1) ? clrun_nearest(s, origins, address) : 63 - (int)clz(origins))
 
-CLRUN_INLINE int clrun_is_unused(__global clrun_log_t* log, uint site) {
-  return !CLRUN_IS_WATCH && site <= CLRUN_LAST_SITE && (log->unusedReads[site / 32] >> site % 32 & 1);
-}
 CLRUN_INLINE void clrun_note_outside(clrun_state_t* s, int k, uint site, long offset) {
   if (clrun_is_unused(s->log, site)) return;
-  s->findings[clrun_outside].offset = clamp(offset, -(1L << 40), 1L << 40) * (1 << 22) + (k << 16) + site;
-  s->findings[clrun_outside].ticket = s->ticket;
+  __global clrun_finding_t* finding = s->findings + clrun_outside + site % (clrun_assertion - clrun_outside);
+  finding->offset = clamp(offset, -(1L << 40), 1L << 40) * (1 << 22) + (k << 16) + site;
+  finding->ticket = s->ticket;
 }
 __attribute__((noinline)) void clrun_note_farthest(__global clrun_log_t* log, int k, uint site, uint flags, long offset, ulong excess) {
   if (clrun_is_unused(log, site)) return;
@@ -192,7 +195,10 @@ CLRUN_INLINE size_t clrun_check(clrun_state_t* s, ulong origins, uint site, uint
       return element;
     }
     clrun_note(s, clrun_misalignment, site, k, offset - within);
+  } else if (clrun_is_unused(s->log, site)) {
+    return element;  // Some of its lanes may lie inside, and be used.
   }
+  ++s->strays;
   // Unless pointers are generic, the space must be a constant, or LLVM 14 may merge pointers of different spaces.
   const char stated = clrun_spaces[63 - (int)clz(origins)], space = CLRUN_IS_GENERIC ? clrun_spaces[k] : stated;
   if (space == 'l' || space == 'p') return within + bytes <= s->bytes[k] ? s->start[k] : element;
@@ -241,6 +247,7 @@ int clrun_check_copy(clrun_state_t* s, ulong origins, uint site, uint flags, siz
 // starts, its bytes and its alignment.
 #define CLRUN_SPREAD(...) __VA_ARGS__
 #define CLRUN_SAME(x) x
+#define CLRUN_IS_ASTRAY (clrun_state->strays > 65535)
 #define CLRUN_KEEP(x) (clrun_at = x)
 #define CLRUN_CHECK(T, space, keep, site, part, p) \
   ((T)CLRUN_POINTER##space(keep(clrun_check(clrun_state, CLRUN_SPREAD site, CLRUN_SPREAD part, CLRUN_NUMBER##space(p)))))

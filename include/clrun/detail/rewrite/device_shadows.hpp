@@ -5,7 +5,7 @@
 // Each grain of a shared object has three shadow words: the last plain write, and two reads or atomics by
 // different items. If no read is checked, it has only the first. A word holds the item, how many barriers it
 // had passed, the place in the source, and a hash of the value that it stored. For a group copy, it holds the
-// copy's number instead of the barriers.
+// copy's number instead of the barriers. In a kernel without barriers, the hash has their bits too.
 
 #include "../base/config.hpp"
 
@@ -31,12 +31,19 @@ CLRUN_INLINE void clrun_await_copies(clrun_state_t* s) {
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #define CLRUN_WORD(item, phase, site, kind, rest) ((item + 1) << 36 | (ulong)(phase) << 23 | (site) << 14 | (kind) << 12 | (rest))
 #define CLRUN_ITEM(word) ((uint)(word >> 36) - 1)
+#if CLRUN_HAS_BARRIERS
 #define CLRUN_PHASE(word) ((uint)(word >> 23) & CLRUN_LAST_PHASE)
+#define CLRUN_HASH_BITS 1023UL
+#else
+#define CLRUN_PHASE(word) 0
+#define CLRUN_HASH_BITS (1023UL | (ulong)CLRUN_LAST_PHASE << 23)
+#endif
 #define CLRUN_SITE(word) ((uint)word >> 14 & CLRUN_LAST_SITE)
 #define CLRUN_KIND(word) ((uint)word >> 12 & 3)
 #define CLRUN_KIND_OF_WRITE(word) (CLRUN_KIND(word) != 0 ? clrunIdleWrite : clrunWrite)
-#define CLRUN_HASH(word) ((uint)word & 1023)
-#define CLRUN_IDLE (1 << 12)
+#define CLRUN_HASH(word) (word & CLRUN_HASH_BITS)
+#define CLRUN_IDLE (1UL << 12)
+#define CLRUN_OF_SEVERAL (2UL << 12)
 #define CLRUN_STILL_UNSET (1 << 11)
 #define CLRUN_OF_COPY (1 << 10)
 #define CLRUN_IS_UNSET(word) (word == 0 || (word & CLRUN_STILL_UNSET) != 0)
@@ -75,17 +82,20 @@ ulong clrun_read(__global ulong* words, ulong own, uint4 who) {
   if (other != own) CLRUN_SET(slot, own);
   return 0;
 }
-// A write of the value that is there already is idle. A hash of 0 says nothing.
+// A write of the value that is there already is idle. A hash of 0 says nothing. Once several items have stored one
+// value, none of them may change it in that phase.
 ulong clrun_write(volatile __global ulong* words, ulong own, uint4 who, int isUpdate) {
   ulong old, seen = CLRUN_GET(0);
   int isIdle;
   do {
     old = seen;
-    const int meets = CLRUN_MEETS(old), hasHashes = CLRUN_HASH(own) != 0 && CLRUN_HASH(old) != 0;
+    const int isOfSeveral = (old & CLRUN_OF_SEVERAL) != 0;
+    const int meets = CLRUN_MEETS(old) || (isOfSeveral && CLRUN_PHASE(old) == who.z && who.z != CLRUN_LAST_PHASE), hasHashes = CLRUN_HASH(own) != 0 && CLRUN_HASH(old) != 0;
     isIdle = hasHashes ? CLRUN_HASH(old) == CLRUN_HASH(own) : meets && ((old | own) & CLRUN_OF_COPY) == 0;
     if (meets && !isIdle) return old;
-    if (meets && CLRUN_KIND(old) != 0) return 0;
-    seen = atom_cmpxchg(words, old, own | (isIdle ? CLRUN_IDLE : 0) | (isUpdate && CLRUN_IS_UNSET(old) ? CLRUN_STILL_UNSET : 0));
+    if (meets && isOfSeveral) return 0;
+    const ulong alone = own | (isIdle ? CLRUN_IDLE : 0) | (isUpdate && CLRUN_IS_UNSET(old) ? CLRUN_STILL_UNSET : 0);
+    seen = atom_cmpxchg(words, old, meets ? old | CLRUN_OF_SEVERAL : alone);
   } while (seen != old);
   for (int slot = 1; slot < CLRUN_WORDS; ++slot) {
     const ulong other = CLRUN_GET(slot);
@@ -94,7 +104,7 @@ ulong clrun_write(volatile __global ulong* words, ulong own, uint4 who, int isUp
   return 0;
 }
 
-CLRUN_INLINE void clrun_shadow(clrun_state_t* s, int k, uint site, uint flags, long offset, int kind, uint hash) {
+CLRUN_INLINE void clrun_shadow(clrun_state_t* s, int k, uint site, uint flags, long offset, int kind, ulong hash) {
   __global ulong* words = s->shadow[k] + CLRUN_WORDS * ((ulong)offset / clrun_grains[k]);
   const int isLocal = clrun_spaces[k] == 'l', isCopy = (flags & clrun_is_copy) != 0;
   const uint4 who = (uint4)(s->firstItem, s->groupItems, s->phase[isLocal], s->awaitedCopies);
@@ -103,16 +113,22 @@ CLRUN_INLINE void clrun_shadow(clrun_state_t* s, int k, uint site, uint flags, l
   // If two items have read it in this phase, a third could add nothing.
   const ulong alike = CLRUN_WORD(-1L, CLRUN_LAST_PHASE, 0, 3, CLRUN_OF_COPY);
   if (kind == clrunRead && isLocal && ((CLRUN_GET(2) ^ own) & alike) == 0) return;
-  if (kind != clrunWrite && (flags & clrun_needs_value) && CLRUN_IS_UNSET(CLRUN_GET(0))) clrun_note(s, clrun_unset, site, k, offset);
   const ulong word = kind == clrunWrite ? clrun_write(words, own, who, flags & clrun_reads) : clrun_read(words, own, who);
   if (word == 0 || (s->racy >> k & 1)) return;
+  if (clrun_is_unused(s->log, site) || clrun_is_unused(s->log, CLRUN_SITE(word))) return;
   const int isSameGroup = CLRUN_ITEM(word) - who.x < who.y;
   if (clrunIsExcused((flags & clrun_orders) | clrun_site_orders[CLRUN_SITE(word)], isSameGroup)) return;
   __global clrun_finding_t* finding = s->findings + clrun_race;
   clrun_report(finding, CLRUN_IS_WATCH ? (__global uint*)s->shadows : &finding->ticket, s->ticket, site, CLRUN_SITE(word), k,
                isSameGroup && s->isUnfenced[isLocal], s->item, CLRUN_ITEM(word), offset);
 }
+CLRUN_INLINE int clrun_is_unset(clrun_state_t* s, int k, long offset) {
+  __global ulong* words = s->shadow[k] + CLRUN_WORDS * ((ulong)offset / clrun_grains[k]);
+  const ulong write = CLRUN_GET(0);
+  return CLRUN_IS_UNSET(write);
+}
 #else
+#define clrun_is_unset(s, k, offset) 0
 #define clrun_shadow(s, k, site, flags, offset, kind, hash) (void)0
 #endif
 
@@ -122,6 +138,10 @@ CLRUN_INLINE int clrun_has_shadow(clrun_state_t* s, int k, uint flags, long offs
 // A write that tells its value is left to the next function.
 CLRUN_INLINE void clrun_record(clrun_state_t* s, int k, uint site, uint flags, long offset, size_t bytes) {
   const int kind = flags & clrun_looks ? clrunLook : flags & clrun_is_atomic ? clrunChange : clrunRead;
+  // A vector or a struct may be copied with some of its parts unset.
+  int isUnset = (flags & clrun_needs_value) && clrun_has_shadow(s, k, flags, offset);
+  for (size_t i = 0; i < bytes && isUnset; i += clrun_grains[k]) isUnset = clrun_is_unset(s, k, offset + i);
+  if (isUnset) clrun_note(s, clrun_unset, site, k, offset);
   for (size_t i = 0; i < bytes && clrun_has_shadow(s, k, flags, offset); i += clrun_grains[k]) {
     if (flags & (clrun_reads | clrun_is_atomic)) clrun_shadow(s, k, site, flags, offset + i, kind, 0);
     if ((flags & (clrun_writes | clrun_is_atomic | clrun_tells_value)) == clrun_writes) clrun_shadow(s, k, site, flags, offset + i, clrunWrite, 0);
@@ -129,9 +149,9 @@ CLRUN_INLINE void clrun_record(clrun_state_t* s, int k, uint site, uint flags, l
 }
 CLRUN_INLINE void clrun_record_value(clrun_state_t* s, int k, uint site, uint flags, long offset, size_t bytes, const uchar* value) {
   for (size_t i = 0; i < bytes && clrun_has_shadow(s, k, flags, offset); i += clrun_grains[k]) {
-    uint hash = 0;
-    for (int j = 0; j < clrun_grains[k]; ++j) hash = (hash + value[i + j]) * 0x9E3779B1U;
-    clrun_shadow(s, k, site, flags, offset + i, clrunWrite, max(hash >> 22, 1U));
+    ulong hash = 0;
+    for (int j = 0; j < clrun_grains[k]; ++j) hash = (hash + value[i + j]) * 0x9E3779B97F4A7C15UL;
+    clrun_shadow(s, k, site, flags, offset + i, clrunWrite, max(rotate(hash, 33UL) & CLRUN_HASH_BITS, 1UL));
   }
 }
 )";

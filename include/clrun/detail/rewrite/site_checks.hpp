@@ -86,12 +86,21 @@ class SiteChecks {
                 isInteger(value.base) ? 0 : sizeOf(value.base), ");"});
   }
 
+  // The lanes of a swizzle may be in another order than in memory.
+  static bool isInOrder(const Node& place) {
+    if (place.kind != Node::Kind::Lanes) return true;
+    const auto laneAt = [&](std::size_t index) { return bitsOf(place.value) >> 4 * index & 15; };
+    for (std::size_t i = 1; i < place.type->count; ++i) {
+      if (laneAt(i) != laneAt(0) + i) return false;
+    }
+    return isInOrder(*place.lhs);
+  }
+
   void tellAssignedValue(CheckedSite& site) {
     const Node* assignment = assignmentTo(*site.node);
     if (assignment == nullptr || assignment->isPostfix || !canTell(site, *assignment->type)) return;
     const Type& type = *assignment->type;
-    // The lanes of a swizzle may be in another order than in memory.
-    if (type.isVector() && assignment->lhs->kind == Node::Kind::Lanes) return;
+    if (type.isVector() && !isInOrder(*assignment->lhs)) return;
     site.flags |= kSiteTellsValue;
     // A mask may be what gives an element its first value.
     const unsigned flags =

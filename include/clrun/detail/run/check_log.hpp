@@ -63,7 +63,9 @@ class CheckLogReader {
   }
 
   void checkTheRest() const {
-    if (const Finding found = finding(Finding::Outside); found.ticket != 0) {
+    for (std::size_t kind = Finding::Outside; kind < Finding::Assertion; ++kind) {
+      const Finding found = finding(kind);
+      if (found.ticket == 0) continue;
       const Witness overrun = reader_.overrunOf(found);
       report<BoundsError>(overrun, {reader_.describeOverrun(overrun)});
     }
@@ -94,9 +96,12 @@ class CheckLogReader {
   // The host has followed what such a read gets, and nothing uses it.
   bool isUnusedRead(const Instruction& site) const {
     if (!plan_.verdict || site.writes()) return false;
-    const auto isHere = [&](const Instruction* read) {
-      return std::strcmp(words_.code.where(*read), words_.code.where(site)) == 0;
-    };
+    // Another call of the same helper may have an index that the host could not follow.
+    for (const PossibleAccess& access : plan_.kernel.facts.accesses) {
+      if (access.isFromData && words_.code.areSpeltAlike(words_.code.instructions[access.instruction], site))
+        return false;
+    }
+    const auto isHere = [&](const Instruction* read) { return words_.code.areSpeltAlike(*read, site); };
     return std::any_of(plan_.verdict->unusedReads.begin(), plan_.verdict->unusedReads.end(), isHere);
   }
 
@@ -107,7 +112,7 @@ class CheckLogReader {
                     why != nullptr ? why : "its shadow does not fit the device"});
   }
 
-  Finding finding(Finding::Kind kind) const {
+  Finding finding(std::size_t kind) const {
     return readAs<Finding>(&bytes[offsetof(CheckLog, findings) + kind * sizeof(Finding)]);
   }
   const char* where(std::uint32_t site) const { return words_.code.where(reader_.at(site)); }

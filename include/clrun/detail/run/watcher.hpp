@@ -14,7 +14,7 @@ struct WatchVoice {
   std::shared_ptr<const KernelCopy> copy;
   LaunchWords words;
 
-  void operator()(Finding::Kind kind, const Finding& finding, FindingPolicy* policy) const {
+  void operator()(std::size_t kind, const Finding& finding, FindingPolicy* policy) const {
     constexpr const char* kAftermath =
         ". Only the data could show this, so the kernel has run, and its arrays may have changed";
     const FindingReader reader(words, copy->build->checks);
@@ -64,6 +64,7 @@ class Watcher {
   std::shared_ptr<Watch> handOver(const cl::Event& last) {
     auto watch = std::make_shared<Watch>();
     watch->slot = slot_;
+    watch->kernel = &plan_.kernel;
     watch->queue = queue_.id;
     watch->isAwaited = plan_.waits >= Waits::AtEnd;
     watch->raise = WatchVoice{plan_.kernel.program.shared_from_this(), plan_.copy, LaunchWords(plan_)};

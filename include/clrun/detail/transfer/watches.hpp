@@ -6,7 +6,6 @@
 
 #include <array>
 #include <list>
-#include <thread>
 
 #include "../memory/host_memory.hpp"
 #include "../rewrite/check_layout.hpp"
@@ -15,27 +14,39 @@ namespace clrun::CLRUN_DETAIL {
 
 // Where one launch leaves its findings. A slot is never cleared, since each launch has a ticket of its own.
 struct WatchSlot {
-  using Findings = std::array<Finding, 2>;
+  using Findings = std::array<Finding, Finding::Assertion>;
 
   cl_mem buffer = nullptr;  // It starts with scratch memory, and the slots follow.
   std::uint32_t index = 0, ticket = 0;
   Findings* onHost = nullptr;
 };
 
+// It lives as long as the thread, and unlike the thread's id, is never taken for another's.
+CLRUN_SHARED inline std::weak_ptr<const void> tokenOfThread() {
+  thread_local const std::shared_ptr<const void> token = std::make_shared<char>();
+  return token;
+}
+
 struct Watch {
   WatchSlot slot;
+  const void* kernel = nullptr;
   std::uint64_t queue = 0;
-  std::thread::id thread = std::this_thread::get_id();
+  std::weak_ptr<const void> thread = tokenOfThread();
   bool isAwaited = false;  // Its own call waits for it, so no other is told.
   cl::Event done;
   // Throws for a finding, unless the policy lets it pass. Without a policy, it always throws.
-  std::function<void(Finding::Kind, const Finding&, FindingPolicy*)> raise;
+  std::function<void(std::size_t, const Finding&, FindingPolicy*)> raise;
 
   // The lock of the Watches guards these.
   bool isOver = false;
   WatchSlot::Findings findings{};
 
-  bool has(Finding::Kind kind) const { return findings[kind].ticket == slot.ticket; }
+  bool isOfThisThread() const { return thread.lock() == tokenOfThread().lock(); }
+  bool isOwn(const Finding& finding) const { return finding.ticket == slot.ticket; }
+  bool hasFindings() const {
+    return std::any_of(findings.begin(), findings.end(),
+                       [&](const Finding& finding) { return isOwn(finding); });
+  }
 };
 
 class Watches {
@@ -86,14 +97,20 @@ class Watches {
   }
 
   // The caller has waited for this queue. It also hears of its own launches on other queues, whose results it
-  // may have read, and of those on queues that are gone. The first finding is thrown, and the others most
-  // likely follow from it.
+  // may have read, and of those on queues that are gone. The first finding is thrown. That stands for the
+  // kernel's other launches too, and those of other kernels are left for the next wait.
   void reportAll(std::uint64_t queue) {
     if (isEmpty_) return;
     const auto isDue = [&](const Watch& watch) {
-      return watch.queue == queue || watch.queue == kClosed || watch.thread == std::this_thread::get_id();
+      return watch.queue == queue || watch.queue == kClosed || watch.isOfThisThread();
     };
-    for (const std::shared_ptr<Watch>& watch : take(isDue)) tell(*watch, &context_.findings);
+    std::list<std::shared_ptr<Watch>> due = take(isDue);
+    try {
+      for (; !due.empty(); due.pop_front()) tell(*due.front(), &context_.findings);
+    } catch (...) {
+      putBack(due);
+      throw;
+    }
   }
 
   // The queue's work has ended. If it was the context's last, this throws a finding that nobody has heard of.
@@ -101,7 +118,7 @@ class Watches {
     if (isEmpty_) return;
     const auto isDue = [&](Watch& watch) {
       if (watch.queue == queue) watch.queue = kClosed;
-      return isLast;
+      return isLast && watch.queue != kTold;
     };
     for (const std::shared_ptr<Watch>& watch : take(isDue)) tell(*watch, nullptr);
   }
@@ -109,6 +126,7 @@ class Watches {
  private:
   static constexpr std::size_t kSlotsAcrossBus = 256;
   static constexpr std::uint64_t kClosed = 0;
+  static constexpr std::uint64_t kTold = ~kClosed;  // Only its own thread has yet to hear of it.
 
   // Other devices may not share one buffer between queues, so there each has a single slot.
   struct Block {
@@ -148,8 +166,7 @@ class Watches {
     watch.findings = *watch.slot.onHost;
     watch.isOver = true;
     free_.push(watch.slot);
-    if (!watch.isAwaited && (watch.has(Finding::Outside) || watch.has(Finding::Race)))
-      return unheard_.splice(unheard_.end(), running_, place);
+    if (!watch.isAwaited && watch.hasFindings()) return unheard_.splice(unheard_.end(), running_, place);
     running_.erase(place);
   }
 
@@ -169,11 +186,28 @@ class Watches {
     return due;
   }
 
+  // The first of these has been thrown. A thread still hears of its own launch, if that was at another
+  // thread.
+  void putBack(std::list<std::shared_ptr<Watch>>& due) {
+    const void* told = due.front()->kernel;
+    const std::lock_guard lock(mutex_);
+    for (const std::shared_ptr<Watch>& watch : due) {
+      if (watch->kernel == told) watch->queue = kTold;
+    }
+    unheard_.splice(unheard_.begin(), due);
+    unheard_.remove_if([&](const std::shared_ptr<Watch>& watch) {
+      return watch->queue == kTold &&
+             (watch->thread.expired() || (watch->kernel == told && watch->isOfThisThread()));
+    });
+    isEmpty_ = false;
+  }
+
   // A finding that the user lets pass is not told again.
   void tell(Watch& watch, FindingPolicy* policy) {
-    for (const Finding::Kind kind : {Finding::Outside, Finding::Race}) {
+    // An overrun may explain a race, so it comes first.
+    for (std::size_t kind = watch.findings.size(); kind-- != 0;) {
       std::unique_lock lock(mutex_);
-      if (!watch.has(kind)) continue;
+      if (!watch.isOwn(watch.findings[kind])) continue;
       const Finding finding = watch.findings[kind];
       lock.unlock();
       watch.raise(kind, finding, policy);

@@ -36,14 +36,6 @@ class BoundsChecker {
     return {Witness::Kind::Misaligned, &access, item, object, offset};
   }
 
-  Witness checkCoordinate(const Instruction& access, const ItemId& item, const HostValue& image,
-                          std::int64_t coordinate) const {
-    const HostValue side = sideOf(image, access.target());
-    if (!side.isKnown() || !isChecked(image.object - 1U) || (coordinate >= 0 && coordinate < side.bits))
-      return {};
-    return {Witness::Kind::Overrun, &access, item, image.object - 1U, coordinate};
-  }
-
   Witness checkFormat(const Instruction& access, const ItemId& item, const HostValue& image) const {
     const std::uint32_t object = image.object - 1U;
     if (image.object == 0 || !isChecked(object) || bytesIn(object) == access.value) return {};

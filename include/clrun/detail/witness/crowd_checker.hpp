@@ -21,6 +21,8 @@ class CrowdChecker {
         facts_.code.objects[seen.object].isImage)
       return;
     Update& update = updateOf(seen);
+    const bool mayMeet = !isLocal || update.group == seen.item->group;
+    update.hasSeveral = update.hasSeveral || (mayMeet && update.witness.item != seen.item->id);
     if (!isLocal || !seen.isInGroup || seen.isConditional) return;
 
     // The items of a group come one after the other.
@@ -36,17 +38,18 @@ class CrowdChecker {
     for (Update& update : updates_) {
       Witness& crowd = update.witness;
       const bool isLocal = facts_.code.objects[crowd.object].space == Space::Local;
-      if (!isLocal) countByFormula(crowd);
       const std::size_t first = isLocal ? kBlock : kSize;
-      if (volumeOf({launch_[first], launch_[first + 1], launch_[first + 2]}) >
-          static_cast<double>(crowd.offset))
-        evidence_.suspect(crowd);
+      double items = volumeOf({launch_[first], launch_[first + 1], launch_[first + 2]});
+      if (!isLocal) countByFormula(crowd, items);
+      if (update.hasSeveral && items > static_cast<double>(crowd.offset)) evidence_.suspect(crowd);
     }
   }
 
  private:
   struct Update {
     Witness witness;
+    std::uint64_t group;      // This is of the first item.
+    bool hasSeveral = false;  // Other items make it too, which could meet that one.
     std::uint64_t moment = 0;
     std::int64_t items = 0;
   };
@@ -62,11 +65,12 @@ class CrowdChecker {
     Witness crowd{Witness::Kind::Crowd, seen.at, seen.item->id, seen.object,
                   bounds_.bytesIn(seen.object) / seen.at->bytes};
     crowd.read = seen.read;
-    return updates_.push({crowd});
+    return updates_.push({crowd, seen.item->group});
   }
 
-  // An index may be limited to fewer elements than the array has.
-  void countByFormula(Witness& crowd) const {
+  // An index may be limited to fewer elements than the array has, and a guard to fewer `items` than the
+  // range.
+  void countByFormula(Witness& crowd, double& items) const {
     for (const PossibleAccess& access : facts_.accesses) {
       if (access.instruction != facts_.code.indexOf(*crowd.at) || !access.isOnlyHere) continue;
       Footprint footprint(facts_, launch_);
@@ -75,6 +79,10 @@ class CrowdChecker {
       crowd.offset = std::min(crowd.offset, (bytes.high - bytes.low + 1) / crowd.at->bytes);
       if (crowd.offset != 0 && countSureItems(access) > static_cast<double>(crowd.offset))
         evidence_.prove(crowd);
+      ItemBox last = allItems(launch_);
+      if (launch_[kDimensions] == 1 &&
+          footprint.narrow(last, originOf(access.object), false, [&] { return footprint.mayHappen(access); }))
+        items = static_cast<double>(last[0].high - launch_[kOffset] + 1);
     }
   }
 

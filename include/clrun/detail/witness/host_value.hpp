@@ -17,7 +17,7 @@ struct HostValue {
   enum class Kind : std::uint8_t {
     Known,
     Inexact,  // It comes from known values, by arithmetic that the host does not repeat.
-    Pixel,    // It comes from pixels, and is taken to differ from any such value with another number.
+    Pixel,    // It is a lane of a pixel, and is taken to differ from those of other pixels.
     Data,     // It comes from arrays, and most likely differs from one with another number.
     Named,    // Another number may well mean the same value.
     Unknown   // It has no number yet.
@@ -64,8 +64,10 @@ inline std::uint32_t graverOf(std::uint32_t a, std::uint32_t b) {
 
 // The function `name` of two values.
 inline HostValue functionOf(std::uint64_t name, const HostValue& a, const HostValue& b) {
-  return numbered(std::max({a.kind, b.kind, HostValue::Kind::Inexact}),
-                  mixed(mixed(mixed(0, name), bitsOf(a.bits)), bitsOf(b.bits)), graverOf(a.fault, b.fault));
+  HostValue::Kind kind = std::max({a.kind, b.kind, HostValue::Kind::Inexact});
+  if (kind == HostValue::Kind::Pixel) kind = HostValue::Kind::Data;
+  return numbered(kind, mixed(mixed(mixed(0, name), bitsOf(a.bits)), bitsOf(b.bits)),
+                  graverOf(a.fault, b.fault));
 }
 
 // The same of a function that may not care for the signs of data, as length() does not.
@@ -133,8 +135,8 @@ inline std::uint64_t standInFor(const HostValue& value, bool isReal) {
 inline HostValue settledByOneSide(const Instruction& instruction, const HostValue& a, const HostValue& b) {
   const auto isZero = [](const HostValue& value) { return value.isKnown() && value.bits == 0; };
   const auto highestOf = [](const HostValue& value) { return (std::int64_t{1} << value.width) - 1; };
-  const auto covers = [&](const HostValue& mask, const HostValue& value) {
-    return mask.isKnown() && value.width != 0 && (mask.bits & highestOf(value)) == highestOf(value);
+  const auto covers = [](const HostValue& mask, const HostValue& truth) {
+    return mask.isKnown() && (mask.bits & 1) != 0 && truth.width == 1;
   };
   switch (instruction.op) {
     case Op::BitAnd:

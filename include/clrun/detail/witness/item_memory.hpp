@@ -12,7 +12,7 @@ namespace clrun::CLRUN_DETAIL {
 struct RunOptions {
   Meetings* meetings = nullptr;   // Without these, nothing compares one item with another.
   std::size_t group = 0;          // With a size, local memory is followed and items wait at barriers.
-  bool isThorough = false;        // Only loops with barriers have turns skipped.
+  bool isThorough = false;        // Innermost loops run all their turns, and local memory has more room.
   Witness* racingRead = nullptr;  // The run is to tell what becomes of this read's value.
 };
 
@@ -36,7 +36,7 @@ class ItemMemory {
         shared(global | facts.code.originsIn(Space::Local)),
         bounds(facts.code, launch),
         uses(facts.code, evidence, options.isThorough),
-        scratch(facts.code, launch, options.group),
+        scratch(facts.code, launch, options.group, options.isThorough),
         code_(facts.code),
         launch_(launch),
         evidence_(evidence),
@@ -80,13 +80,19 @@ class ItemMemory {
                                                                                                          : 0);
   }
 
-  // Gives the image, with the mark of a bad read if the coordinate is outside it.
-  HostValue coordinate(const Instruction& access, HostValue image, const HostValue& position) {
-    if (image.object == 0) return image;
-    if (position.kind == HostValue::Kind::Inexact) noteInexact(access, image.object - 1U);
-    const Witness fault =
-        position.isKnown() ? bounds.checkCoordinate(access, run_.item->id, image, position.bits) : Witness{};
-    if (fault) image.fault = graverOf(image.fault, handle(fault));
+  // Gives the image. If the coordinate is outside it, the pixel is not known, and unless a sampler has
+  // `addressed` it, that is a bad access.
+  HostValue coordinate(const Instruction& access, HostValue image, const HostValue& position,
+                       bool isAddressed) {
+    const HostValue side = bounds.sideOf(image, access.target());
+    if (!side.isKnown()) return image;
+    const std::uint32_t object = image.object - 1U;
+    if (position.kind == HostValue::Kind::Inexact) noteInexact(access, object);
+    if (!position.isKnown() || (position.bits >= 0 && position.bits < side.bits)) return image;
+    image.kind = HostValue::Kind::Unknown;
+    if (isAddressed || !bounds.isChecked(object)) return image;
+    image.fault = graverOf(image.fault,
+                           handle({Witness::Kind::Overrun, &access, run_.item->id, object, position.bits}));
     return image;
   }
 
@@ -122,6 +128,7 @@ class ItemMemory {
     use(address.fault, access);
     if (isGlobal) {
       ++run_.globalStores;
+      if (value.fault == HostValue::kDoubtful && run_.depth == 0) uses.suspectReadsOf(run_.item->id);
       if (value.fault < HostValue::kUnset || isWhollyUnset) use(value.fault, access);
       noteChanged(address.object != 0 ? targets : kAnyOrigin);
     }
@@ -256,8 +263,8 @@ class ItemMemory {
   // A bad write stops the item. For a bad read, this gives the mark of its value.
   std::uint32_t handle(const Witness& fault) {
     if (!evidence_.ifNew(fault)) return 0;
-    if (run_.depth != 0 && fault.kind == Witness::Kind::Overrun && matters(*fault.at))
-      evidence_.suspect(fault);
+    if (run_.depth != 0 && fault.kind == Witness::Kind::Overrun)
+      matters(*fault.at) ? evidence_.suspect(fault) : void(uses.conditionalReads.push(fault));
     if (!fault.at->writes()) return uses.addBadRead(fault);
     stopAt(fault);
     return 0;

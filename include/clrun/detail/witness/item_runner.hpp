@@ -124,7 +124,7 @@ class ItemRunner {
       case Kind::Coordinate: {
         const bool isAddressed =
             instruction.c != kNone && !hasBit(operand(instruction.c), kUnaddressedSampler);
-        return isAddressed ? a : memory_.coordinate(instruction, a, b);
+        return memory_.coordinate(instruction, a, b, isAddressed);
       }
       default: return masked({}, a, b);
     }
@@ -144,7 +144,7 @@ class ItemRunner {
       case Kind::Sample: memory_.stopAt(BoundsChecker::checkSampler(instruction, run_.item->id, a)); break;
       case Kind::Effect: memory_.use(a.faultOfRead(), instruction); break;
       case Kind::Barrier:
-        instruction.has(Instruction::kShared) ? loseOrder() : wait(&instruction, pc_);
+        instruction.has(Instruction::kShared) ? loseOrder(true) : wait(&instruction, pc_);
         break;
       case Kind::Label:
         if (instruction.c != kNone) registers_[instruction.c] = known(0);
@@ -192,10 +192,10 @@ class ItemRunner {
   }
 
   // Sub-group functions, and loops that wait for a flag, pass values between items in ways that are not
-  // followed.
-  void loseOrder() {
+  // followed. A group cannot go on if that `mayBeLocal` to it.
+  void loseOrder(bool mayBeLocal) {
     run_.item->changed = run_.item->changedInPhase = kAnyOrigin;
-    if (options_.group != 0) run_.item->state = State::Lost;
+    if (options_.group != 0 && mayBeLocal) run_.item->state = State::Lost;
   }
 
   // Loops
@@ -208,7 +208,7 @@ class ItemRunner {
     const Register own = code_.instructions[pc_++].c;
     List<Value> ahead;
     const std::int64_t skipped = own != kNone ? planSkip(code_, header, registers_, ahead) : 0;
-    if (skipped == 0 || (options_.isThorough && !hasBarriers(header, end))) return;
+    if (skipped == 0 || (options_.isThorough && isInnermost(header, end))) return;
     forget(header, end, 0, bitsOf(skipped));
     const Value* next = ahead.begin();
     for (const LoopCounter& counter : code_.counters) {
@@ -216,16 +216,20 @@ class ItemRunner {
     }
   }
 
-  bool hasBarriers(std::size_t first, std::size_t end) const {
-    const auto isBarrier = [](const Instruction& at) { return at.kind == Kind::Barrier; };
-    return std::any_of(&code_.instructions[first], code_.instructions.begin() + end, isBarrier);
+  // Whether the loop has neither a barrier nor another loop.
+  bool isInnermost(std::size_t header, std::size_t end) const {
+    const auto divides = [](const Instruction& at) {
+      return at.kind == Kind::Barrier || (at.kind == Kind::Label && at.value != 0);
+    };
+    return std::none_of(&code_.instructions[header + 1], code_.instructions.begin() + end, divides);
   }
 
   // Makes unknown whatever these instructions may change. What they assign gets the `fault` of the condition
   // that they depend on. Items that skip alike give the same `key`.
   void forget(std::size_t first, std::size_t end, std::uint32_t fault, std::uint64_t key = 0) {
     Origins written = 0;
-    bool waits = false, loops = false, readsFlags = false, hasSubGroups = false;
+    Origins flags = 0;
+    bool waits = false, loops = false, hasSubGroups = false;
     for (const Instruction* at = &code_.instructions[first]; at != code_.instructions.begin() + end; ++at) {
       const auto isBadRead = [&](Register index) {
         return index != kNone && registers_[index].faultOfRead() != 0;
@@ -242,15 +246,16 @@ class ItemRunner {
       if (at->kind == Kind::Clear) written |= originOf(at->target());
       if (at->kind == Kind::Barrier) (at->has(Instruction::kShared) ? hasSubGroups : waits) = true;
       loops = loops || (at->kind == Kind::Label && at->value != 0);
-      readsFlags =
-          readsFlags || (at->kind == Kind::Load && at->has(Instruction::kAtomic | Instruction::kVolatile));
+      if (at->kind == Kind::Load && at->has(Instruction::kAtomic | Instruction::kVolatile))
+        flags |= at->origins;
     }
     run_.spend(end - first);
     memory_.forget(written);
     memory_.uses.noteBlindRead();
     if ((written & memory_.scratch.local) != 0) memory_.uses.doubtLocalMemory();
     if (waits) wait(nullptr, mixed(first, key));
-    if (hasSubGroups || (key == 0 && loops && readsFlags)) loseOrder();
+    if (hasSubGroups || (key == 0 && loops && flags != 0))
+      loseOrder(hasSubGroups || (flags & memory_.scratch.local) != 0);
   }
 
   // Branches on data

@@ -29,6 +29,7 @@ class RaceChecker {
     HostValue value;       // It is what `write` stored, or what the launch found there.
     HostValue conditionalValue;
     Access write, conditionalWrite, others[2];
+    Access sameWrite;  // Another item stored the same value as `write`, with nothing to order them.
   };
 
   RaceChecker(const Code& code, const LaunchNumbers& launch, Evidence& evidence)
@@ -50,7 +51,7 @@ class RaceChecker {
 
     suspectIfApart(access, seen.stored, place.conditionalWrite, place.conditionalValue, place.offset);
     if (!seen.isConditional) return addWrite(place, access, seen.stored);
-    suspectIfApart(access, seen.stored, place.write, place.value, place.offset);
+    suspectIfApart(access, seen.stored, rivalOf(access, place), place.value, place.offset);
     place.conditionalWrite = access;
     place.conditionalValue = seen.stored;
   }
@@ -71,20 +72,28 @@ class RaceChecker {
       return places[known].offset == offset && places[known].object == object &&
              places[known].moment == moment;
     });
-    return index < places.size() ? places[index]
-                                 : places.push(Place{offset, moment, object, seen.initial, {}, {}, {}, {}});
+    return index < places.size()
+               ? places[index]
+               : places.push(Place{offset, moment, object, seen.initial, {}, {}, {}, {}, {}});
+  }
+
+  const Access& rivalOf(const Access& write, const Place& place) const {
+    return areUnordered(write, place.write) ? place.write : place.sameWrite;
+  }
+
+  void compareWrites(const Access& access, const HostValue& value, const Access& rival, const Place& place) {
+    // An update races even if it happens to change nothing.
+    const bool hasUpdate = access.read != nullptr || rival.read != nullptr;
+    if (value.surelyDiffersFrom(place.value) || hasUpdate || access.isCopy() || rival.isCopy())
+      return report(access, rival, place.offset);
+    suspect(access, rival, place.offset, value.likelyDiffersFrom(place.value));
   }
 
   void addWrite(Place& place, Access access, const HostValue& value) {
-    const bool meetsWrite = areUnordered(access, place.write);
-    // An update races even if it happens to change nothing.
-    const bool hasUpdate = access.read != nullptr || place.write.read != nullptr;
-    if (meetsWrite && (value.surelyDiffersFrom(place.value) || (hasUpdate && !value.sameAs(place.value)) ||
-                       access.isCopy() || place.write.isCopy())) {
-      report(access, place.write, place.offset);
-    } else if (meetsWrite && !value.sameAs(place.value)) {
-      suspect(access, place.write, place.offset, value.likelyDiffersFrom(place.value));
-    }
+    const Access rival = rivalOf(access, place);
+    const bool meets = areUnordered(access, rival);
+    if (meets && !value.sameAs(place.value)) compareWrites(access, value, rival, place);
+    place.sameWrite = meets && value.sameAs(place.value) ? rival : Access{};
     const std::uint8_t kind = value.sameAs(place.value) ? clrunIdleWrite : clrunWrite;
     for (const Access& other : place.others) {
       if (areUnordered(access, other) && clrunConflict(kind, other.kind)) report(other, access, place.offset);

@@ -15,17 +15,19 @@ class RestrictChecker {
   void see(const HostAccess& seen) {
     if (launch_[kAliases] == 0 || seen.object >= facts_.code.arrays || !launch_.isChecked(seen.object))
       return;
-    const Touch touch{seen.at, seen.item->id, seen.object, seen.address.bits};
+    const Touch touch{seen.at, seen.item->id, seen.object, seen.address.bits, seen.isConditional};
     const std::uint32_t root = launch_.rootOf(seen.object);
     const std::size_t index = index_.find(mixed(root, bitsOf(touch.offset)), [&](std::uint32_t known) {
       return touches_[known].offset == touch.offset && launch_.rootOf(touches_[known].object) == root;
     });
     Touch& earlier = index < touches_.size() ? touches_[index] : touches_.push(touch);
-    if (earlier.object != touch.object && (isRestrict(earlier.object) || isRestrict(touch.object))) {
+    // Data may well keep two items apart, and hardly two accesses of one item.
+    const bool meet = earlier.item == touch.item || (!earlier.isConditional && !touch.isConditional);
+    if (meet && earlier.object != touch.object && (isRestrict(earlier.object) || isRestrict(touch.object))) {
       if (touch.at->writes()) prove(earlier, touch);
       if (earlier.at->writes()) prove(touch, earlier);
     }
-    if (touch.at->writes()) earlier = touch;
+    if (touch.at->writes() || earlier.isConditional) earlier = touch;
   }
 
  private:
@@ -34,6 +36,7 @@ class RestrictChecker {
     ItemId item;
     std::uint32_t object;
     std::int64_t offset;
+    bool isConditional;
   };
 
   bool isRestrict(std::uint32_t object) const {

@@ -3,6 +3,8 @@
 // The private and local memory of items that are run on the host. An object is a row of cells, each as wide
 // as its narrowest scalar. A value that is read back in another shape than it was written in is unknown.
 
+#include <numeric>
+
 #include "../analysis/footprint.hpp"
 #include "host_value.hpp"
 
@@ -23,15 +25,18 @@ class ScratchMemory {
 
   // Local memory is followed only for a `group` of some size. Objects that do not fit have no cells, and read
   // as unknown.
-  ScratchMemory(const Code& code, const LaunchNumbers& launch, std::size_t group) {
-    const std::size_t localRoom = group != 0 ? 16384 : 0, privateRoom = group != 0 ? 32768 / group : 4096;
+  ScratchMemory(const Code& code, const LaunchNumbers& launch, std::size_t group, bool isThorough) {
+    const std::size_t localRoom = isThorough   ? 1 << 17
+                                  : group != 0 ? 16384
+                                               : 0,
+                      privateRoom = group != 0 ? 32768 / group : 4096;
     for (const Space space : {Space::Local, Space::Private}) {
       places_.growTo(code.objects.size());
       std::size_t used = 0;
       for (std::size_t i = 0; i < code.objects.size(); ++i) {
         const Object& object = code.objects[i];
         const bool isArray = i < code.arrays;
-        const std::size_t grain = isArray ? 4 : object.grain,
+        const std::size_t grain = isArray ? grainOfArgument(code, i, isThorough) : object.grain,
                           count =
                               (isArray ? static_cast<std::size_t>(launch[kArrayBytes + i]) : object.bytes) /
                               grain;
@@ -115,6 +120,17 @@ class ScratchMemory {
     std::size_t first = 0, count = 0, grain = 1;
     bool isPrivate = false;
   };
+
+  // A quick run takes an argument for one of ints or floats.
+  static std::size_t grainOfArgument(const Code& code, std::size_t object, bool isThorough) {
+    std::size_t grain = 4;
+    for (std::size_t pc = 0; isThorough && pc < code.instructions.size(); ++pc) {
+      const Instruction& at = code.instructions[pc];
+      if (at.kind == Instruction::Kind::Store && (at.origins & originOf(object)) != 0)
+        grain = std::gcd(grain, std::size_t{at.bytes});
+    }
+    return grain;
+  }
 
   // It is kMaxSize unless all of the bytes have cells.
   std::size_t cellAt(const Place& place, std::int64_t offset, std::size_t bytes) const {

@@ -48,7 +48,10 @@ class WitnessSearch {
 
     // Two updates say more than the stores in them.
     for (Witness& race : evidence_.racingReads) {
-      if (evidence_.sure.kind != Witness::Kind::Restrict && isUsed(race)) return race;
+      if (evidence_.sure.kind == Witness::Kind::Restrict) break;
+      if (isUsed(race)) return race;
+      // Debug mode still objects to a racing read that no item could use.
+      if (race.at->has(Instruction::kMayBeUsed)) evidence_.unusedReads.push(race.at);
     }
     meetings_.crowds.conclude();
     return evidence_.sure ? evidence_.sure : followStoredReads();

@@ -2,8 +2,6 @@
 
 // What the formulas alone say about overruns, for all items at once.
 
-#include <functional>
-
 #include "../analysis/footprint.hpp"
 #include "../base/hash.hpp"
 #include "evidence.hpp"
@@ -17,9 +15,9 @@ class Suspects {
     footprint_.cover(allItems(launch));
     for (std::size_t i = 0; i < facts.accesses.size(); ++i) {
       const PossibleAccess& access = facts.accesses[i];
-      if (access.isFromData || !footprint_.mayOverrun(access)) continue;
-      doubts = mixed(doubts, i) | 1;
-      doubted_.push(&access);
+      if (!footprint_.mayOverrun(access)) continue;
+      if (!access.isFromData) doubts = mixed(doubts, i) | 1;
+      if (access.isWatchable) watchable_.push(&access);
     }
     for (std::size_t object = 0; object < facts.code.arrays; ++object) {
       if (!isBounded(object) && launch.isChecked(object)) doubts |= 1;
@@ -30,23 +28,22 @@ class Suspects {
   // there are none.
   std::uint64_t doubts = 0;
 
-  bool hasWatchable() const {
-    return std::any_of(doubted_.begin(), doubted_.end(), std::mem_fn(&PossibleAccess::isWatchable));
-  }
+  bool hasWatchable() const { return !watchable_.empty(); }
 
-  // Adds the accesses that only the device can judge, and drops suspicions that the formulas rule out.
-  void addTo(Evidence& evidence) {
-    List<Witness>& all = evidence.suspicions;
-    const auto isGroundless = [&](const Witness& suspicion) {
-      return suspicion.kind == Witness::Kind::Overrun && staysInside(suspicion);
-    };
-    all.truncate(
-        static_cast<std::size_t>(std::remove_if(all.begin(), all.end(), isGroundless) - all.begin()));
-    for (const PossibleAccess* access : doubted_) {
-      if (access->isWatchable && mayOverrunIn(allItems(launch_), *access))
+  // Adds the accesses that only the device can judge, and drops suspicions that are ruled out.
+  void addTo(Evidence& evidence, const List<const Instruction*>& unusedReads) {
+    for (const PossibleAccess* access : watchable_) {
+      if (mayOverrunIn(allItems(launch_), *access))
         evidence.suspect(
             {Witness::Kind::Overrun, &facts_.code.instructions[access->instruction], {}, access->object});
     }
+    const auto mayGoUnused = [&](const Instruction& read) {
+      return holds(read.has(Instruction::kSurelyUsed) ? unusedReads : evidence.unusedReads, &read);
+    };
+    evidence.suspicions.removeIf([&](const Witness& suspicion) {
+      return suspicion.kind == Witness::Kind::Overrun &&
+             (mayGoUnused(*suspicion.at) || staysInside(suspicion) || hasHarmlessTwin(*suspicion.at));
+    });
   }
 
  private:
@@ -61,6 +58,18 @@ class Suspects {
       return access.object == suspicion.object && footprint_.mayOverrun(access);
     };
     return std::none_of(facts_.accesses.begin(), facts_.accesses.end(), mayLeave);
+  }
+
+  // A watch on a helper's read holds for all of its calls, and another one may overrun without harm.
+  bool hasHarmlessTwin(const Instruction& read) {
+    footprint_.cover(allItems(launch_));
+    return !read.writes() &&
+           std::any_of(facts_.accesses.begin(), facts_.accesses.end(), [&](const PossibleAccess& access) {
+             const Instruction& twin = facts_.code.instructions[access.instruction];
+             return twin.site != read.site && facts_.code.areSpeltAlike(twin, read) &&
+                    !twin.has(Instruction::kSurelyUsed) && !access.isFromData &&
+                    footprint_.mayOverrun(access);
+           });
   }
 
   // A box's footprint may hold more than its items touch, so this halves the box down to single items, for as
@@ -84,7 +93,7 @@ class Suspects {
   const KernelFacts& facts_;
   const LaunchNumbers& launch_;
   Footprint footprint_;
-  List<const PossibleAccess*> doubted_;
+  List<const PossibleAccess*> watchable_;
 };
 
 }  // namespace clrun::CLRUN_DETAIL

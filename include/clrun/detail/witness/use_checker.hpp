@@ -14,6 +14,7 @@ class UseChecker {
   UseChecker(const Code& code, Evidence& evidence, bool runWhole)
       : code_(code), evidence_(evidence), runsWhole_(runWhole) {}
 
+  List<Witness> conditionalReads;  // Data decides whether these overruns happen.
   bool mayHaveUsedBadRead = false;
   bool hasStoredBadRead = false;  // Private or local memory may hold the value of one.
 
@@ -30,6 +31,13 @@ class UseChecker {
           {Witness::Kind::Unset, &user, item, 0, 0, &code_.instructions[fault & ~HostValue::kUnset]});
     mayHaveUsedBadRead = mayHaveUsedBadRead || fault != 0;
     return fault != 0 && fault != HostValue::kDoubtful ? badReads_[fault - 1] : Witness{};
+  }
+
+  // The item is sure to store a value that may come from one of its bad reads, as data decides.
+  void suspectReadsOf(const ItemId& item) {
+    for (const Witness& read : conditionalReads) {
+      if (read.item == item) evidence_.suspect(read);
+    }
   }
 
   // The item has read private or local memory in a way that is not followed.
@@ -69,6 +77,7 @@ class UseChecker {
       if (!hasHandedOver_ && !holds(list, read.at)) list.push(read.at);
     }
     badReads_.clear();
+    conditionalReads.clear();
     mayHaveUsedBadRead = hasStoredBadRead = hasHandedOver_ = false;
   }
 

@@ -24,11 +24,11 @@ inline SharedVerdict searchLaunch(const KernelFacts& facts, const LaunchNumbers&
     if (mistake) verdict.mistakes.push(mistake);
     if (mistake && verdict.mistakes.size() < mostMistakes) continue;
 
-    suspects.addTo(evidence);
+    verdict.unusedReads = evidence.unusedReads;
+    verdict.unusedReads.removeIf(
+        [&](const Instruction* read) { return holds(evidence.maybeUsedReads, read); });
+    suspects.addTo(evidence, verdict.unusedReads);
     verdict.suspicions = evidence.suspicions;
-    for (const Instruction* read : evidence.unusedReads) {
-      if (!holds(evidence.maybeUsedReads, read)) verdict.unusedReads.push(read);
-    }
     return sharedOrNull(std::move(verdict));
   }
 }
@@ -39,7 +39,7 @@ inline SharedVerdict borrowVerdict(const Code& code, const SharedVerdict& like, 
   Verdict verdict = like ? *like : Verdict{};
   Evidence evidence(code, verdict.mistakes);
   evidence.suspicions = verdict.suspicions;
-  suspects.addTo(evidence);
+  suspects.addTo(evidence, verdict.unusedReads);
   verdict.suspicions = evidence.suspicions;
   return sharedOrNull(std::move(verdict));
 }

@@ -51,7 +51,7 @@ inline std::string subjectOf(const Code& code, const Witness& witness) {
 struct Verdict {
   List<Witness> mistakes;                // These are sure, whatever the data.
   List<Witness> suspicions;              // Only data can settle these. Each is an Overrun, a Race or a Crowd.
-  List<const Instruction*> unusedReads;  // These loads leave their arrays, and nothing uses what they get.
+  List<const Instruction*> unusedReads;  // These loads overrun or race, and nothing uses what they get.
 
   bool empty() const { return mistakes.empty() && suspicions.empty() && unusedReads.empty(); }
 };
