@@ -51,29 +51,32 @@ inline Span findInnerPart(const LaunchPlan& plan, std::size_t axis) {
   return {};
 }
 
-// On a CPU, the checks cost as much as a stencil itself, and two more launches next to nothing.
-inline void spareInnerPart(const LaunchPlan& plan, WatchPlan& watch) {
+// On a CPU, even skipping the checks costs a good part of a stencil's time, and two more launches next to
+// nothing.
+inline void launchInnerPartApart(const LaunchPlan& plan, WatchPlan& watch) {
   constexpr std::size_t kFewestItems = 1 << 16;
   if (plan.queue.device.type != DeviceType::Cpu || plan.cut || volumeOf(plan.range.size) < kFewestItems)
     return;
-  for (std::size_t d = 1; d < 3; ++d) watch.axis = plan.range.size[d] > 1 ? d : watch.axis;
-  const Span inner = findInnerPart(plan, watch.axis);
-  if (inner.empty()) return;
   watch.innerCopy = plan.kernel.may(kSeesWholeRange) ? pieceCopyFor(plan) : plan.copy;
-  watch.innerBuild = watch.innerCopy ? watch.innerCopy->build.get() : plan.build;
-  if (watch.innerBuild != nullptr && watch.innerBuild->mayRun(plan.range.block)) watch.inner = inner;
+  KernelBuild* build = watch.innerCopy ? watch.innerCopy->build.get() : plan.build;
+  if (build != nullptr && build->mayRun(plan.range.block)) watch.innerBuild = build;
 }
 
 // Returns the objects whose races the watch decides.
-inline Origins tryWatch(LaunchPlan& plan, const WatchList& list) {
+inline Origins tryWatch(LaunchPlan& plan, WatchList list) {
   auto watch = std::make_shared<WatchPlan>();
-  if (list.shadowed == 0) spareInnerPart(plan, *watch);
-  const KernelBuild& unwatched = watch->inner.empty() ? *plan.build : *watch->innerBuild;
+  for (std::size_t d = 1; d < 3; ++d) watch->axis = plan.range.size[d] > 1 ? d : watch->axis;
+  if (list.shadowed == 0) watch->inner = findInnerPart(plan, watch->axis);
+  if (!watch->inner.empty()) launchInnerPartApart(plan, *watch);
+  if (!watch->inner.empty() && watch->innerBuild == nullptr) list.innerAxis = watch->axis;
+  const KernelBuild& unwatched = watch->innerBuild != nullptr ? *watch->innerBuild : *plan.build;
   if (!useCopy(plan, copyFor(plan, fixedIntegersOf(plan), KernelBuild::takesCut(unwatched.kind), list)))
     return 0;
 
   // The first word of the shadows is for the items to claim a finding with.
-  const CheckSetupWriter setup(plan, plan.build->checks, 1, CheckSetupWriter::roomFor(plan.queue.device));
+  CheckSetupWriter setup(plan, plan.build->checks, 1, CheckSetupWriter::roomFor(plan.queue.device));
+  setup.setup.innerFirst = plan.range.offset[watch->axis] + watch->inner.begin;
+  setup.setup.innerCount = watch->inner.size();
   watch->setup = setup.text();
   watch->shadowBytes = list.shadowed != 0 ? setup.bytes : 0;
   plan.watch = std::move(watch);

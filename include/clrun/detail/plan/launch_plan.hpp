@@ -50,7 +50,7 @@ struct BlockCandidate;
 struct WatchPlan {
   std::string setup;  // This is a CheckSetup with its objects.
   std::size_t shadowBytes = 0;
-  // A part of the range may be sure to keep to its arrays, and run without the watch.
+  // A part of the range may be sure to keep to its arrays. If it has a build, it is a launch of its own.
   std::size_t axis = 0;
   Span inner;  // This is in items along the axis.
   KernelBuild* innerBuild = nullptr;

@@ -44,6 +44,7 @@ struct CheckSetup {
   Origins racy = 0;
   std::uint64_t shadowedGroups = 1, wordsOfGroup = 0;  // So many groups have shadows of their local memory.
   std::uint64_t offset[3] = {}, block[3] = {}, groups[2] = {};
+  std::uint64_t innerFirst = 0, innerCount = 0;  // Items with these ids along a watch's axis need no checks.
 };
 
 struct CheckedObject {
@@ -80,6 +81,7 @@ struct CheckedLayout {
 struct WatchList {
   List<std::uint32_t> accesses;  // Each is an instruction of the kernel's Code.
   Origins shadowed = 0;          // All stores to these are compared.
+  std::size_t innerAxis = 3;     // It is 3 unless some items need no checks.
 
   bool empty() const { return accesses.empty(); }
 };

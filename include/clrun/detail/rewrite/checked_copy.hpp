@@ -60,7 +60,8 @@ class CheckedCopyWriter {
 
     for (const Entity* function : functions_) {
       forEachNode(function->body, [&](const Node& node) {
-        if (isLoop(node) && readsIn(node, found.sites) && !votes.waitsIn(node)) endIfAstray(node);
+        if (isLoop(node) && !isCounted(node) && readsIn(node, found.sites) && !votes.waitsIn(node))
+          endIfAstray(node);
       });
     }
     SiteChecks(code_, functions_, plain_, editor_, copy_).addAll(found.sites);
@@ -105,6 +106,17 @@ class CheckedCopyWriter {
                  {"(*(clrun_set_start(clrun_state, ", object, ", CLRUN_NUMBER",
                   spaceOf(code_, originOf(object)), "(&", use.entity->name->text(), ")), &("},
                  {")))"});
+  }
+
+  // Whether it ends after a number of turns that is known at its start, in each call of its function.
+  bool isCounted(const Node& loop) const {
+    for (std::size_t pc = 0; pc < from_.nodes.size(); ++pc) {
+      const Instruction& at = code_.instructions[pc];
+      const bool goesRound =
+          at.kind == Instruction::Kind::Jump && from_.nodes[pc] == (loop.cond != nullptr ? loop.cond : &loop);
+      if (goesRound && code_.instructions[at.target()].c == kNone) return false;
+    }
+    return true;
   }
 
   static bool readsIn(const Node& loop, const List<CheckedSite>& sites) {
@@ -188,6 +200,8 @@ class CheckedCopyWriter {
                 copy_.grains.size(),
                 "\n#define CLRUN_IS_WATCH ",
                 watch_ != nullptr,
+                "\n#define CLRUN_INNER_AXIS ",
+                watch_ != nullptr ? watch_->innerAxis : 3,
                 "\n#define CLRUN_HAS_SHADOWS ",
                 hasShadows,
                 "\n#define CLRUN_WORDS ",

@@ -14,7 +14,7 @@ enum { clrun_orders = 3, clrun_writes = 4, clrun_reads = 8, clrun_is_atomic = 16
 typedef struct { uint ticket, site, otherSite; ushort object, isUnfenced; ulong item, otherItem; long offset; } clrun_finding_t;
 typedef struct {
   uint ticket, slot;
-  ulong racy, shadowedGroups, wordsOfGroup, offset[3], block[3], groups[2];
+  ulong racy, shadowedGroups, wordsOfGroup, offset[3], block[3], groups[2], innerFirst, innerCount;
   struct { ulong bytes, shadow; } of[CLRUN_COUNT];
 } clrun_setup_t;
 typedef struct {
@@ -31,6 +31,7 @@ typedef struct {
   __local uint* votes;
   ulong item, group, firstItem, groupItems, rival, racy;
   uint ticket;
+  bool isInner;  // The item is sure to keep to its arrays.
   uint phase[2], isUnfenced[2];  // These are of global memory, and of local memory.
   uint copies, awaitedCopies;
   uint strays;  // So many of its accesses have gone to scratch memory.
@@ -91,6 +92,7 @@ CLRUN_INLINE void clrun_begin(clrun_state_t* s, __global clrun_log_t* log, __glo
   s->votes = votes;
   s->ticket = given->ticket;
   s->racy = given->racy;
+  s->isInner = CLRUN_INNER_AXIS < 3 && get_global_id(CLRUN_INNER_AXIS) - given->innerFirst < given->innerCount;
   s->rival = s->copies = s->awaitedCopies = s->strays = 0;
   s->phase[0] = s->phase[1] = s->isUnfenced[0] = s->isUnfenced[1] = 0;
   s->groupItems = CLRUN_BLOCK(0) * CLRUN_BLOCK(1) * CLRUN_BLOCK(2);
@@ -249,8 +251,16 @@ int clrun_check_copy(clrun_state_t* s, ulong origins, uint site, uint flags, siz
 #define CLRUN_SAME(x) x
 #define CLRUN_IS_ASTRAY (clrun_state->strays > 65535)
 #define CLRUN_KEEP(x) (clrun_at = x)
-#define CLRUN_CHECK(T, space, keep, site, part, p) \
+#define CLRUN_ALWAYS_CHECK(T, space, keep, site, part, p) \
   ((T)CLRUN_POINTER##space(keep(clrun_check(clrun_state, CLRUN_SPREAD site, CLRUN_SPREAD part, CLRUN_NUMBER##space(p)))))
+#if CLRUN_INNER_AXIS < 3
+#define CLRUN_CHECK(T, space, keep, site, part, p) ({ \
+  T clrun_pointer = p; \
+  if (__builtin_expect(!clrun_state->isInner, 0)) clrun_pointer = CLRUN_ALWAYS_CHECK(T, space, keep, site, part, clrun_pointer); \
+  clrun_pointer; })
+#else
+#define CLRUN_CHECK CLRUN_ALWAYS_CHECK
+#endif
 #define CLRUN_AT(T, space, keep, site, part, e) (*CLRUN_CHECK(T, space, keep, site, part, &e))
 #define CLRUN_LOAD(T, space, keep, site, part, stride, f, i, p) f(0, CLRUN_CHECK(T, space, keep, site, part, p + (clrun_size_t)i * stride))
 #define CLRUN_STORE(T, space, keep, site, part, stride, f, v, i, p) f(v, 0, CLRUN_CHECK(T, space, keep, site, part, p + (clrun_size_t)i * stride))

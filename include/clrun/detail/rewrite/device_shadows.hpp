@@ -82,29 +82,44 @@ ulong clrun_read(__global ulong* words, ulong own, uint4 who) {
   if (other != own) CLRUN_SET(slot, own);
   return 0;
 }
+ulong clrun_reader_meeting(volatile __global ulong* words, ulong own, uint4 who, int kind) {
+  for (int slot = 1; slot < CLRUN_WORDS; ++slot) {
+    const ulong other = CLRUN_GET(slot);
+    if (CLRUN_MEETS(other) && clrunConflict(kind, CLRUN_KIND(other))) return other;
+  }
+  return 0;
+}
 // A write of the value that is there already is idle. A hash of 0 says nothing. Once several items have stored one
 // value, none of them may change it in that phase.
 ulong clrun_write(volatile __global ulong* words, ulong own, uint4 who, int isUpdate) {
-  ulong old, seen = CLRUN_GET(0);
+  ulong old, reader, seen = CLRUN_GET(0);
   int isIdle;
   do {
     old = seen;
     const int isOfSeveral = (old & CLRUN_OF_SEVERAL) != 0;
-    const int meets = CLRUN_MEETS(old) || (isOfSeveral && CLRUN_PHASE(old) == who.z && who.z != CLRUN_LAST_PHASE), hasHashes = CLRUN_HASH(own) != 0 && CLRUN_HASH(old) != 0;
+    const int meets = CLRUN_MEETS(old) || (isOfSeveral && CLRUN_PHASE(old) == who.z && who.z != CLRUN_LAST_PHASE);
+    const int hasHashes = CLRUN_HASH(own) != 0 && CLRUN_HASH(old) != 0;
     isIdle = hasHashes ? CLRUN_HASH(old) == CLRUN_HASH(own) : meets && ((old | own) & CLRUN_OF_COPY) == 0;
     if (meets && !isIdle) return old;
     if (meets && isOfSeveral) return 0;
+    // Of two items that update in step, only one may be left as a reader, and it may be the one that wrote first.
+    reader = meets && CLRUN_KIND(old) == 0 ? clrun_reader_meeting(words, own, who, clrunWrite) : 0;
     const ulong alone = own | (isIdle ? CLRUN_IDLE : 0) | (isUpdate && CLRUN_IS_UNSET(old) ? CLRUN_STILL_UNSET : 0);
     seen = atom_cmpxchg(words, old, meets ? old | CLRUN_OF_SEVERAL : alone);
   } while (seen != old);
-  for (int slot = 1; slot < CLRUN_WORDS; ++slot) {
-    const ulong other = CLRUN_GET(slot);
-    if (CLRUN_MEETS(other) && clrunConflict(isIdle ? clrunIdleWrite : clrunWrite, CLRUN_KIND(other))) return other;
-  }
-  return 0;
+  return reader != 0 ? reader : clrun_reader_meeting(words, own, who, isIdle ? clrunIdleWrite : clrunWrite);
 }
 
-CLRUN_INLINE void clrun_shadow(clrun_state_t* s, int k, uint site, uint flags, long offset, int kind, ulong hash) {
+CLRUN_INLINE void clrun_note_race(clrun_state_t* s, int k, uint site, uint flags, long offset, ulong word) {
+  const int isSameGroup = CLRUN_ITEM(word) - (uint)s->firstItem < (uint)s->groupItems;
+  if ((s->racy >> k & 1) || clrun_is_unused(s->log, site) || clrun_is_unused(s->log, CLRUN_SITE(word))) return;
+  if (clrunIsExcused((flags & clrun_orders) | clrun_site_orders[CLRUN_SITE(word)], isSameGroup)) return;
+  __global clrun_finding_t* finding = s->findings + clrun_race;
+  clrun_report(finding, CLRUN_IS_WATCH ? (__global uint*)s->shadows : &finding->ticket, s->ticket, site, CLRUN_SITE(word), k,
+               isSameGroup && s->isUnfenced[clrun_spaces[k] == 'l'], s->item, CLRUN_ITEM(word), offset);
+}
+// Says whether the access needs a value that the grain has not got.
+CLRUN_INLINE int clrun_shadow(clrun_state_t* s, int k, uint site, uint flags, long offset, int kind, ulong hash) {
   __global ulong* words = s->shadow[k] + CLRUN_WORDS * ((ulong)offset / clrun_grains[k]);
   const int isLocal = clrun_spaces[k] == 'l', isCopy = (flags & clrun_is_copy) != 0;
   const uint4 who = (uint4)(s->firstItem, s->groupItems, s->phase[isLocal], s->awaitedCopies);
@@ -112,24 +127,14 @@ CLRUN_INLINE void clrun_shadow(clrun_state_t* s, int k, uint site, uint flags, l
 
   // If two items have read it in this phase, a third could add nothing.
   const ulong alike = CLRUN_WORD(-1L, CLRUN_LAST_PHASE, 0, 3, CLRUN_OF_COPY);
-  if (kind == clrunRead && isLocal && ((CLRUN_GET(2) ^ own) & alike) == 0) return;
+  if (kind == clrunRead && isLocal && ((CLRUN_GET(2) ^ own) & alike) == 0) return 0;
+  const int isUnset = kind != clrunWrite && (flags & clrun_needs_value) && CLRUN_IS_UNSET(CLRUN_GET(0));
   const ulong word = kind == clrunWrite ? clrun_write(words, own, who, flags & clrun_reads) : clrun_read(words, own, who);
-  if (word == 0 || (s->racy >> k & 1)) return;
-  if (clrun_is_unused(s->log, site) || clrun_is_unused(s->log, CLRUN_SITE(word))) return;
-  const int isSameGroup = CLRUN_ITEM(word) - who.x < who.y;
-  if (clrunIsExcused((flags & clrun_orders) | clrun_site_orders[CLRUN_SITE(word)], isSameGroup)) return;
-  __global clrun_finding_t* finding = s->findings + clrun_race;
-  clrun_report(finding, CLRUN_IS_WATCH ? (__global uint*)s->shadows : &finding->ticket, s->ticket, site, CLRUN_SITE(word), k,
-               isSameGroup && s->isUnfenced[isLocal], s->item, CLRUN_ITEM(word), offset);
-}
-CLRUN_INLINE int clrun_is_unset(clrun_state_t* s, int k, long offset) {
-  __global ulong* words = s->shadow[k] + CLRUN_WORDS * ((ulong)offset / clrun_grains[k]);
-  const ulong write = CLRUN_GET(0);
-  return CLRUN_IS_UNSET(write);
+  if (word != 0) clrun_note_race(s, k, site, flags, offset, word);
+  return isUnset;
 }
 #else
-#define clrun_is_unset(s, k, offset) 0
-#define clrun_shadow(s, k, site, flags, offset, kind, hash) (void)0
+#define clrun_shadow(s, k, site, flags, offset, kind, hash) 0
 #endif
 
 CLRUN_INLINE int clrun_has_shadow(clrun_state_t* s, int k, uint flags, long offset) {
@@ -138,14 +143,13 @@ CLRUN_INLINE int clrun_has_shadow(clrun_state_t* s, int k, uint flags, long offs
 // A write that tells its value is left to the next function.
 CLRUN_INLINE void clrun_record(clrun_state_t* s, int k, uint site, uint flags, long offset, size_t bytes) {
   const int kind = flags & clrun_looks ? clrunLook : flags & clrun_is_atomic ? clrunChange : clrunRead;
-  // A vector or a struct may be copied with some of its parts unset.
-  int isUnset = (flags & clrun_needs_value) && clrun_has_shadow(s, k, flags, offset);
-  for (size_t i = 0; i < bytes && isUnset; i += clrun_grains[k]) isUnset = clrun_is_unset(s, k, offset + i);
-  if (isUnset) clrun_note(s, clrun_unset, site, k, offset);
+  size_t unsetBytes = 0;
   for (size_t i = 0; i < bytes && clrun_has_shadow(s, k, flags, offset); i += clrun_grains[k]) {
-    if (flags & (clrun_reads | clrun_is_atomic)) clrun_shadow(s, k, site, flags, offset + i, kind, 0);
+    if ((flags & (clrun_reads | clrun_is_atomic)) && clrun_shadow(s, k, site, flags, offset + i, kind, 0)) unsetBytes += clrun_grains[k];
     if ((flags & (clrun_writes | clrun_is_atomic | clrun_tells_value)) == clrun_writes) clrun_shadow(s, k, site, flags, offset + i, clrunWrite, 0);
   }
+  // A vector or a struct may be copied with some of its parts unset.
+  if (unsetBytes == bytes) clrun_note(s, clrun_unset, site, k, offset);
 }
 CLRUN_INLINE void clrun_record_value(clrun_state_t* s, int k, uint site, uint flags, long offset, size_t bytes, const uchar* value) {
   for (size_t i = 0; i < bytes && clrun_has_shadow(s, k, flags, offset); i += clrun_grains[k]) {

@@ -70,8 +70,8 @@ struct CopyKind {
   WatchList watch{};
 
   std::string key() const {
-    return cat({isUnaliased, isForPieces, watch.shadowed, " ", integers.size(), " ", integers.bytes(),
-                watch.accesses.bytes()});
+    return cat({isUnaliased, isForPieces, watch.innerAxis, watch.shadowed, " ", integers.size(), " ",
+                integers.bytes(), watch.accesses.bytes()});
   }
 };
 

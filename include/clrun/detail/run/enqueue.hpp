@@ -219,7 +219,7 @@ inline void enqueueKernel(const LaunchPlan& plan, const Substitutes& given, cons
                           KernelEvents& events) {
   QueueState& queue = plan.queue;
   const auto order = queue.commands.exclusive();
-  if (plan.watch && !plan.watch->inner.empty()) {
+  if (plan.watch && plan.watch->innerBuild != nullptr) {
     enqueueAroundInnerPart(plan, given, events);
   } else {
     enqueueBuild(plan, *plan.build, given, piece, events);

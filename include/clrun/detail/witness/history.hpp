@@ -14,12 +14,19 @@
 #include "../analysis/footprint.hpp"
 #include "../base/hash.hpp"
 #include "../base/recent_table.hpp"
+#include "../base/span.hpp"
 #include "witness.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
 // It is null if nothing was found.
 using SharedVerdict = std::shared_ptr<const Verdict>;
+
+inline std::uint64_t hashOf(const LaunchNumbers& numbers, Span part) {
+  std::uint64_t hash = 0;
+  for (std::size_t i = part.begin; i < part.end; ++i) hash += mixed(i, bitsOf(numbers[i])) * (2 * i + 1);
+  return hash;
+}
 
 class SearchHistory {
  public:
@@ -32,32 +39,27 @@ class SearchHistory {
     return kept != nullptr;
   }
 
-  // Call this once for each launch that is not recalled. `doubts` is a hash of the accesses in question.
-  std::uint64_t familyOf(const Code& code, const LaunchNumbers& launch, std::uint64_t doubts) {
+  // Call this once for each launch that is not recalled. `doubts` is a hash of the accesses in question. It
+  // gives the launch's `family` and, if it may be skipped, the verdict of the family's last search. A launch
+  // that comes again is searched, since its later calls then cost nothing.
+  bool maySkip(const Code& code, const LaunchNumbers& numbers, std::uint64_t launch, std::uint64_t doubts,
+               std::uint64_t& family, SharedVerdict& like) {
     const std::size_t firstScalar = kArrayBytes + code.arrays;
-    std::uint64_t family = doubts;
-    for (std::size_t i = 0; i < firstScalar; ++i) family = mixed(family, bitsOf(launch[i]));
+    family = doubts + hashOf(numbers, {0, firstScalar});
     for (std::size_t i = 0; i < code.arrays; ++i) {
-      const std::uint32_t sides = code.objects[i].sides;
-      for (std::size_t d = 0; d < 3 && sides != kNone; ++d) family = mixed(family, bitsOf(launch[sides + d]));
+      if (code.objects[i].sides != kNone) family += hashOf(numbers, Span::at(code.objects[i].sides, 3));
     }
     const std::lock_guard lock(mutex_);
-    scalars_.growTo(launch.count - firstScalar);
+    scalars_.growTo(numbers.count - firstScalar);
     for (std::size_t i = 0; i < scalars_.size(); ++i)
-      family = mixed(family, scalars_[i].take(launch[firstScalar + i]));
-    return family;
-  }
+      family = mixed(family, scalars_[i].take(numbers[firstScalar + i]));
 
-  // If so, `like` is the verdict of the family's last search. A launch that comes again is searched, since
-  // its later calls then cost nothing.
-  bool maySkip(std::uint64_t launch, std::uint64_t family, SharedVerdict& like) {
-    const std::lock_guard lock(mutex_);
     const std::shared_ptr<void>* kept = families_.find(bytesOfKey(family));
     if (kept == nullptr || spent_ < kFreeSteps || ++skipped_ >= pause_) return false;
     like = std::static_pointer_cast<const Verdict>(*kept);
+    if (like && !like->mistakes.empty()) return false;
     lastSkipped_.growTo(kMostKept / 4);
-    return (!like || like->mistakes.empty()) &&
-           std::exchange(lastSkipped_[launch % lastSkipped_.size()], launch) != launch;
+    return std::exchange(lastSkipped_[launch % lastSkipped_.size()], launch) != launch;
   }
 
   void note(std::uint64_t launch, std::uint64_t family, const SharedVerdict& verdict, std::int64_t steps) {
@@ -86,9 +88,10 @@ class SearchHistory {
       const bool keepsChanging = std::bitset<64>(changes).count() >= 8;
       changes = changes << 1 | (std::exchange(last, value) != value ? 1 : 0);
       if (!keepsChanging) return mixed(0, bitsOf(value));
-      std::uint64_t magnitude = value < 0 ? 1 : 0;
-      for (; value != 0; value /= 2) magnitude += 2;
-      return magnitude;
+      // All bits below the highest are set.
+      std::uint64_t magnitude = bitsOf(value < 0 ? ~value : value);
+      for (int shift = 1; shift < 64; shift *= 2) magnitude |= magnitude >> shift;
+      return value < 0 ? ~magnitude : magnitude;
     }
   };
 

@@ -47,14 +47,13 @@ inline SharedVerdict borrowVerdict(const Code& code, const SharedVerdict& like, 
 // `isBorrowed` is set if the launch was not searched, but taken to be like earlier ones.
 inline SharedVerdict findVerdict(const KernelFacts& facts, const LaunchNumbers& launch,
                                  SearchHistory& history, bool& isBorrowed) {
-  std::uint64_t hash = 0;
-  for (std::size_t i = 0; i < launch.count; ++i) hash += mixed(i, bitsOf(launch[i])) * (2 * i + 1);
+  const std::uint64_t hash = hashOf(launch, {0, launch.count});
   SharedVerdict verdict;
   if (history.recall(hash, verdict)) return verdict;
 
   Suspects suspects(facts, launch);
-  const std::uint64_t family = history.familyOf(facts.code, launch, suspects.doubts);
-  if (history.maySkip(hash, family, verdict)) {
+  std::uint64_t family = 0;
+  if (history.maySkip(facts.code, launch, hash, suspects.doubts, family, verdict)) {
     isBorrowed = true;
     return borrowVerdict(facts.code, verdict, suspects);
   }
