@@ -109,6 +109,7 @@ TEST_CASE_METHOD(TwoDevices, "One device's shared virtual memory is not shared o
 }
 
 TEST_CASE_METHOD(TwoDevices, "All launches of a program with variables run on one device", "[large]") {
+  if (isOn("rusticl")) return;  // Version 22 aborts on such a program.
   const char* text = R"(
     global int total;
     kernel void add(global int* seen, int step) { total += step; *seen = total; }

@@ -61,6 +61,7 @@ struct Mistake {
   const char *body, *words;
 };
 
+inline bool hasBlocksOf64() { return !isOn("rusticl"); }
 inline bool hasShadows() { return Context().device().hasExtension("cl_khr_int64_base_atomics"); }
 
 }  // namespace test

@@ -155,16 +155,16 @@ TEST_CASE("A denormal, which a device may flush, decides no refusal") {
   const char* text = "kernel void k(global int* y, float f) { y[f > 0 ? 1 : 0] = 7; }";
   const clrun::Kernel kernel =
       Context().compile(text, BuildOptions{}.flag("-cl-denorms-are-zero")).kernel("k");
-  // The slice lies in a larger buffer, since the flag only allows the device to flush.
-  const Buffer<int> y(Context(), 2);
-  kernel(Range{1}, y.slice(0, 1), 1e-40f);
-  CHECK(y.at(0) + y.at(1) == 7);
+  // The flag only allows the device to flush, so the device decides.
+  Ints y(1);
+  const std::string message = messageOf<clrun::BoundsError>([&] { kernel(Range{1}, y, 1e-40f); });
+  CHECK(has(message, "the kernel has run") == (y[0] != 7));
 }
 
 TEST_CASE("A size that is defined as a macro can be negated") {
   int count = 0;
   Context()
-      .compile("kernel void k(global int* y) { for (int j = -R; j <= R; ++j) ++*y; }",
+      .compile("kernel void k(global int* y) { for (long j = -R; j <= R; ++j) ++*y; }",
                BuildOptions{}.define("R", std::size_t{2}))
       .kernel("k")(Range{1}, inout(count));
   CHECK(count == 5);

@@ -88,6 +88,7 @@ kernel void k(global const Record* r, global int* y) { y[get_global_id(0)] = r[g
 
 // If the parser misreads one of these, an upload or a download is skipped, or the call is refused.
 TEST_CASE("Types and overloads are read as the driver reads them") {
+  if (!hasDouble()) return;
   const std::string helpers = R"(
 #define LOADABLE __attribute__((overloadable))
 LOADABLE void mark(global int* p, bool b) { *p = b; }
@@ -129,6 +130,7 @@ LOADABLE void put(global void* p) { *(global int*)p = 1; }
 }
 
 TEST_CASE("A literal chooses its overload as the build options say") {
+  if (!hasDouble()) return;
   CHECK(checkSameBits(R"(
 __attribute__((overloadable)) void put(global int* p, float x) { *p = 1; }
 __attribute__((overloadable)) void put(global int* p, double x) {})" +

@@ -25,9 +25,10 @@ TEST_CASE("The same call runs on harmless data, and throws on the rest", "[unsaf
   for (std::size_t i = 0; i < (hasShadows() ? std::size(suspects) : 5); ++i) {
     CAPTURE(suspects[i].body);
     bodies.reset();
-    CHECK_REFUSED(clrun::KernelError, bodies.run(i), suspects[i].words, "arrays may have changed");
+    CHECK_REFUSED(clrun::KernelError, bodies.run(i, Range{128}.block(32)), suspects[i].words,
+                  "arrays may have changed");
     bodies.a.assign(128, 0);
-    CHECK_NOTHROW(bodies.run(i));
+    CHECK_NOTHROW(bodies.run(i, Range{128}.block(32)));
   }
 }
 
@@ -37,7 +38,7 @@ TEST_CASE("An index from floating-point arithmetic is watched, and a gather is n
   CHECK(bodies.y[127] == bodies.x[127]);
   CHECK_REFUSED(BoundsError, bodies.run(0, Range{128}, 101), "read element 128 of argument 3", "unchecked()");
   const clrun::Stats before = bodies.context.stats();
-  bodies.run(1);
+  bodies.run(1, Range{128}.block(32));
   CHECK(bodies.context.stats().builds + bodies.context.stats().cacheHits == before.builds + before.cacheHits);
 }
 
@@ -62,7 +63,7 @@ struct Stencil {
                              .kernel("k");
   Ints flags;
   Floats x, y;
-  Range range = Range{flags.size()}.block(64);
+  Range range = Range{flags.size()}.block(32);
 };
 
 TEST_CASE_METHOD(Stencil, "A launch on buffers does not wait, and the next wait throws once", "[large]") {
@@ -141,13 +142,13 @@ TEST_CASE("One finding of the device hides neither another access nor another ke
   Bodies bodies({"if (a[i] >= 0) { y[i + 1] = 1; b[i + 1] = 1; }", "if (a[i] >= 0) y[i + 1] = 1;"});
   for (const char* allowed : {"'y'", "'b'"}) {
     bodies.context.onFinding([=](const clrun::Error& finding) { return has(finding.what(), allowed); });
-    CHECK_REFUSED(BoundsError, bodies.run(0), "element 128");
+    CHECK_REFUSED(BoundsError, bodies.run(0, Range{128}.block(32)), "element 128");
   }
   bodies.context.onFinding(nullptr);
   const Buffer<int> ints(bodies.context, 128);
   const Buffer<float> floats(bodies.context, 128);
   for (const std::size_t kernel : {1U, 1U, 0U})
-    bodies.kernel(kernel)(Range{128}.block(64), in(bodies.a), ints, in(bodies.x), floats, 0);
+    bodies.kernel(kernel)(Range{128}.block(32), in(bodies.a), ints, in(bodies.x), floats, 0);
   CHECK_REFUSED(BoundsError, bodies.context.finish(), "k1(");
   CHECK_REFUSED(BoundsError, bodies.context.finish(), "k0(");
   CHECK_NOTHROW(bodies.context.finish());

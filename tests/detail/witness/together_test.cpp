@@ -32,7 +32,7 @@ struct Case {
   const char *body, *words;
 };
 
-TEST_CASE_METHOD(Together, "A race is refused with its items, its element, its lines and a fix") {
+TEST_CASE_METHOD(Together, "A race is refused with its items, its element, its lines and a fix", "[unsafe]") {
   CHECK_REFUSED(KernelError, run("y[0] += x[i];"), "k(...): items ",
                 " both write element 0 of argument 2 'y'", "(<source>:4: y[0])", "Use an atomic", "racy()");
   CHECK_REFUSED(KernelError, run("t[l] = i;\ny[i] = t[7 - l];"),

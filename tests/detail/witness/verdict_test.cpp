@@ -9,6 +9,7 @@ using clrun::KernelError;
 using clrun::racy;
 
 TEST_CASE("A sure mistake is refused before the launch, in both modes") {
+  if (!hasBlocksOf64()) return;
   const Mistake mistakes[] = {
       {"b[a[i] & 15]++;", "more than 16 items each update one of 16 elements"},
       {"b[a[i] & 15] = b[a[i] & 15] + 1;", "more than 16 items"},
@@ -48,6 +49,7 @@ TEST_CASE("A sure mistake is refused before the launch, in both modes") {
 
 TEST_CASE("A bad value that nothing uses is no mistake, and neither is a race that an atomic orders",
           "[unsafe]") {
+  if (!hasBlocksOf64()) return;
   const struct {
     const char* body;
     int first;
@@ -85,6 +87,7 @@ TEST_CASE("A bad value that nothing uses is no mistake, and neither is a race th
 }
 
 TEST_CASE("A read past the end that goes through local memory is refused if it is used") {
+  if (!hasBlocksOf64()) return;
   Bodies bodies({"local int t[64]; t[l] = a[i + 1]; WAIT; if (l < n) b[i] = t[63 - l];"});
   CHECK_REFUSED(RangeError, bodies.run(0), "item 127 would read element 128");
 }
@@ -112,6 +115,7 @@ TEST_CASE("Debug mode finds what only data or a barrier's flags show", "[unsafe]
 }
 
 TEST_CASE("Debug mode runs group copies, and a choice between the pointers of two arrays") {
+  if (!hasBlocksOf64()) return;
   Bodies bodies(
       {"local uchar t[64], u[64]; local uchar* p = n ? t : u; p[l] = 3; local float s[64];"
        "event_t e = async_work_group_copy(s, x + g * 64, 64, 0); wait_group_events(1, &e); s[l] *= p[l]; "
@@ -152,7 +156,7 @@ TEST_CASE("A mistake is refused after any number of right launches", "[large]") 
 TEST_CASE("A misspelt or a compiler's built-in function switches no check off") {
   CHECK_REFUSED(BuildError, Context().compile("kernel void k(global int* o) { atom_o(o, 1); }"), "atom_o");
   Bodies bodies({"b[i + n] = __builtin_clz(1) + __builtin_bswap32(2) + __builtin_fabsf(3);"});
-  CHECK_REFUSED(RangeError, bodies.run(0), "would write element 128");
+  CHECK_REFUSED(RangeError, bodies.run(0, Range{128}), "would write element 128");
 }
 
 TEST_CASE("Images are checked as arrays are", "[unsafe]") {
@@ -164,7 +168,7 @@ TEST_CASE("Images are checked as arrays are", "[unsafe]") {
     #define KERNEL(name) kernel void name(read_only image2d_t s, write_only image2d_t d, global const int* at)
     KERNEL(copy) { if (get_global_id(0) < get_image_width(d)) write_imagef(d, HERE, read_imagef(s, HERE)); }
     KERNEL(shift) { write_imagef(d, HERE, read_imagef(s, HERE + 1)); }
-    KERNEL(squash) { write_imagef(d, HERE / 2, read_imagef(s, CLK_ADDRESS_CLAMP, HERE + 1)); }
+    KERNEL(squash) { write_imagef(d, HERE / 2, read_imagef(s, CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST, HERE + 1)); }
     KERNEL(scatter) { write_imagef(d, (int2)(at[get_global_id(0)], get_global_id(1)), read_imagef(s, HERE)); })");
   const cl::ImageFormat format(CL_RGBA, CL_FLOAT);
   const clrun::Image2D source(context, 4, 2, format, ramp(32)), target(context, 4, 2, format);

@@ -70,7 +70,8 @@ struct Quirks {
   // Only the empty log tells.
   bool callsBinariesBuilt = false;
   // Intel's CPU runtime: it miscompiles sums of a local array's address, if they are constants, as for t[0].
-  bool misfoldsLocalAddresses = false;
+  // Oclgrind: its LLVM aborts when it turns a choice between addresses back into one between pointers.
+  bool misfoldsAddresses = false;
   // All but Intel's CPU runtime and Oclgrind: the driver hangs in a child that was forked after it started.
   bool hangsAfterFork = true;
   // PoCL, on a CPU: the private memory of all items of a group lies on one thread's stack.
@@ -168,7 +169,8 @@ inline Quirks quirksOf(std::string_view platformName, std::string_view deviceNam
   quirks.compilesPerBlockSize = pocl;
   if (pocl) quirks.inPlaceAlignment = 1;
   quirks.slowReadInPlace = contains(platformName, "Intel");
-  quirks.callsBinariesBuilt = quirks.misfoldsLocalAddresses = contains(platformName, "Intel") && isCpu;
+  quirks.callsBinariesBuilt = contains(platformName, "Intel") && isCpu;
+  quirks.misfoldsAddresses = quirks.callsBinariesBuilt || contains(platformName, "Oclgrind");
   if (contains(platformName, "Intel") && !isCpu) {
     quirks.inPlaceAlignment = quirks.inPlaceGrain = 64;
     quirks.highestId = 0xFFFFFFFF;

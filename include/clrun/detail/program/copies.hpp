@@ -153,7 +153,7 @@ inline CheckedTarget checkedTargetOf(const KernelState& kernel) {
   target.hasWideAtomics = device.hasExtension(kWideAtomics);
   target.mayBeGeneric = hasGeneric && contains(kernel.program.flags, "-cl-std");
   target.isSimulated = device.quirks.reportsRaces;
-  target.hidesAddresses = device.quirks.misfoldsLocalAddresses;
+  target.hidesAddresses = device.quirks.misfoldsAddresses;
   return target;
 }
 

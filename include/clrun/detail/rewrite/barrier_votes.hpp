@@ -224,20 +224,28 @@ class BarrierVotes {
     deferring_.push(&branch);
   }
 
+  // Flags that cannot be evaluated twice, or that differ between items, count as all fences.
+  std::string fencesOf(const Node& barrier) const {
+    const Node& flags = *barrier.lhs;
+    const auto isCalled = [](const Token& token) { return token.symbol->isName && (&token)[1].is("("); };
+    if (flags.assigns || variance_.parts(barrier) || std::any_of(flags.first, flags.end, isCalled))
+      return "~0U";
+    return editor_.textOf(flags.first, flags.end);
+  }
+
   void editBarrier(const Node& call) {
     const std::string report =
         cat({"(", apartAt(call.first), ") ? clrun_note(clrun_state, clrun_divergence, ", siteOf_(call),
              ", 0, 0) : "});
     if (calls(call, Role::Barrier) && call.lhs != nullptr) {
       editor_.wrap(call, {"(", report}, {")"});
-      // Items that give different flags must still count their phases alike.
-      return editor_.wrap(*call.lhs,
-                          {"clrun_pass_barrier(clrun_state, ",
-                           variance_.parts(call) ? "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE | (" : "("},
-                          {"))"});
+      // The shadows lie in global memory. The flags must stay a constant, for the sake of SPIR-V.
+      return editor_.wrap(
+          *call.lhs, {"(clrun_pass_barrier(clrun_state, ", fencesOf(call), "), CLK_GLOBAL_MEM_FENCE | ("},
+          {"))"});
     }
     const char* effect = calls(call, Role::WaitForCopies) ? "clrun_await_copies(clrun_state)" : "(void)0";
-    if (calls(call, Role::Collective)) effect = "(void)clrun_pass_barrier(clrun_state, ~0U)";
+    if (calls(call, Role::Collective)) effect = "clrun_pass_barrier(clrun_state, ~0U)";
     editor_.wrap(call, {"((", report, effect, "), "}, {")"});
   }
 

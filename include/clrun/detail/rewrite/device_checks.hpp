@@ -235,7 +235,7 @@ CLRUN_INLINE long clrun_check_pixel(clrun_state_t* s, int k, uint site, uint fla
 }
 
 // One side of a group copy. Each item records its share of the elements. The result is 0 if the copy must not be made.
-int clrun_check_copy(clrun_state_t* s, ulong origins, uint site, uint flags, size_t address, size_t bytes, size_t count, size_t step) {
+CLRUN_INLINE int clrun_check_copy(clrun_state_t* s, ulong origins, uint site, uint flags, size_t address, size_t bytes, size_t count, size_t step) {
   const int k = clrun_object(s, origins, address);
   const long offset = (ptrdiff_t)(address - s->start[k]);
   if (flags & clrun_reads) s->copies = min(s->copies + 1, (uint)CLRUN_LAST_PHASE);
@@ -281,19 +281,21 @@ typedef long clrun_long_t;
     f(image, clrun_place, clrun_value); \
     clrun_record_value(clrun_state, CLRUN_SPREAD site, clrun_pixel, 16, (const clrun_byte_t*)&clrun_value); \
   } })
-// `source` and `target` stand for the steps of the two sides, in which clrun_step is the call's stride.
-#define CLRUN_COPY_WITH(call, S, sourceSpace, sourceSite, source, T, targetSpace, targetSite, target, bytes, to, from, count, stride) ({ \
+// `source` and `target` stand for the steps of the two sides, in which clrun_step is the call's stride. A bad copy is left
+// out, since a count that may differ between items crashes Intel's compiler.
+#define CLRUN_COPY_WITH(call, S, sourceSpace, sourceSite, source, T, targetSpace, targetSite, target, bytes, to, from, count, stride, event) ({ \
   const T clrun_to = to; \
   const S clrun_from = from; \
   clrun_size_t clrun_count = count, clrun_step = stride; \
   int clrun_fits = clrun_check_copy(clrun_state, CLRUN_SPREAD sourceSite, CLRUN_NUMBER##sourceSpace(clrun_from), bytes, clrun_count, source); \
   clrun_fits &= clrun_check_copy(clrun_state, CLRUN_SPREAD targetSite, CLRUN_NUMBER##targetSpace(clrun_to), bytes, clrun_count, target); \
-  if (!clrun_fits) clrun_count = 0; \
-  call; })
+  event_t clrun_event = event; \
+  if (clrun_fits) clrun_event = call; \
+  clrun_event; })
 #define CLRUN_COPY(S, a, b, c, T, d, e, f, bytes, to, from, count, event) \
-  CLRUN_COPY_WITH(async_work_group_copy(clrun_to, clrun_from, clrun_count, event), S, a, b, c, T, d, e, f, bytes, to, from, count, 1)
+  CLRUN_COPY_WITH(async_work_group_copy(clrun_to, clrun_from, clrun_count, clrun_event), S, a, b, c, T, d, e, f, bytes, to, from, count, 1, event)
 #define CLRUN_STRIDED_COPY(S, a, b, c, T, d, e, f, bytes, to, from, count, stride, event) \
-  CLRUN_COPY_WITH(async_work_group_strided_copy(clrun_to, clrun_from, clrun_count, clrun_step, event), S, a, b, c, T, d, e, f, bytes, to, from, count, stride)
+  CLRUN_COPY_WITH(async_work_group_strided_copy(clrun_to, clrun_from, clrun_count, clrun_step, clrun_event), S, a, b, c, T, d, e, f, bytes, to, from, count, stride, event)
 )";
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -13,13 +13,12 @@ namespace clrun::CLRUN_DETAIL {
 
 constexpr const char* kDeviceShadows = R"(
 // A barrier orders only the kinds of memory that its flags name. Most devices order all, so a watch does not ask.
-CLRUN_INLINE uint clrun_pass_barrier(clrun_state_t* s, uint fences) {
+CLRUN_INLINE void clrun_pass_barrier(clrun_state_t* s, uint fences) {
   for (int isLocal = 0; isLocal < 2; ++isLocal) {
     const int covers = CLRUN_IS_WATCH || (fences & (isLocal ? CLK_LOCAL_MEM_FENCE : ~CLK_LOCAL_MEM_FENCE)) != 0;
     s->phase[isLocal] = min(s->phase[isLocal] + covers, (uint)CLRUN_LAST_PHASE);
     s->isUnfenced[isLocal] = !covers;
   }
-  return fences | CLK_GLOBAL_MEM_FENCE;  // The shadows lie in global memory.
 }
 // The barrier is there so that all items have recorded their shares of the copies.
 CLRUN_INLINE void clrun_await_copies(clrun_state_t* s) {
