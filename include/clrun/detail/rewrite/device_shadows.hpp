@@ -126,10 +126,10 @@ CLRUN_INLINE int clrun_shadow(clrun_state_t* s, int k, uint site, uint flags, lo
 
   // If two items have read it in this phase, a third could add nothing.
   const ulong alike = CLRUN_WORD(-1L, CLRUN_LAST_PHASE, 0, 3, CLRUN_OF_COPY);
-  if (kind == clrunRead && isLocal && ((CLRUN_GET(2) ^ own) & alike) == 0) return 0;
+  if (kind == clrunRead && isLocal && __builtin_expect(((CLRUN_GET(2) ^ own) & alike) == 0, 1)) return 0;
   const int isUnset = kind != clrunWrite && (flags & clrun_needs_value) && CLRUN_IS_UNSET(CLRUN_GET(0));
   const ulong word = kind == clrunWrite ? clrun_write(words, own, who, flags & clrun_reads) : clrun_read(words, own, who);
-  if (word != 0) clrun_note_race(s, k, site, flags, offset, word);
+  if (__builtin_expect(word != 0, 0)) clrun_note_race(s, k, site, flags, offset, word);
   return isUnset;
 }
 #else
