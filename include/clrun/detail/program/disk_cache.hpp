@@ -104,13 +104,13 @@ class CacheSlot {
 
   // Trimming looks at every file, which a load can afford and a launch cannot.
   enum class Trim : std::uint8_t {
-    Always,
+    EachTime,
     Rarely,  // about once for each sixteenth of the limit that is stored, by all processes together
     Never    // for a small entry that belongs to a program's
   };
 
   // Written under another name and renamed, so that no reader sees part of an entry.
-  bool store(std::string_view value, Trim trim = Trim::Always) const {
+  bool store(std::string_view value, Trim trim = Trim::EachTime) const {
     if (!enabled() || header_.size() + value.size() > maxBytes_) return false;
     std::error_code error;
     createPrivateFolder(folder_);
@@ -126,7 +126,7 @@ class CacheSlot {
     const bool stored = !file.fail() && !error;
     fs::remove(draft, error);
     const bool isDrawn = mixed(0, checksum(body)) % (maxBytes_ / 16) < body.size();
-    if (trim == Trim::Always || (trim == Trim::Rarely && isDrawn)) trimCache(folder_, maxBytes_);
+    if (trim == Trim::EachTime || (trim == Trim::Rarely && isDrawn)) trimCache(folder_, maxBytes_);
     return stored;
   }
 
