@@ -34,7 +34,7 @@ inline std::string withBarriersInPlace(const std::string& source) {
 // Gives a generated kernel that means the same, in other words.
 inline std::string respell(std::string kernel) {
   static const std::pair<std::regex, const char*> kWords[] = {
-      {std::regex(R"(\b([swt](\[[^;]*?\])?) \+= ([^;]*);)"), "$1 = $1 + ($3);"},
+      {std::regex(R"(\b([swt](\[[^;]*?\])?) \+= ([^;{]*);)"), "$1 = $1 + ($3);"},
       {std::regex(R"(atomic_inc\(&c\))"), "(void)atomic_add(&c, 1)"},
       {std::regex(R"(\+\+(j\d+)\))"), "$1 = 1 + $1)"},
       {std::regex(R"(\bSYNC\b)"), "sync();"},

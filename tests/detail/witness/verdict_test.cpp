@@ -153,6 +153,17 @@ TEST_CASE("A mistake is refused after any number of right launches", "[large]") 
   CHECK_REFUSED(RangeError, kernel(Range{1024}, x, y, 1, 1024), "'x', which has 1024");
 }
 
+TEST_CASE("A scalar that keeps changing is checked when it reaches a new magnitude", "[large]") {
+  const Context context = freshContext();
+  const clrun::Kernel kernel =
+      context
+          .compile("kernel void k(global float* y, int t) { y[t < 4096 ? get_global_id(0) ^ 1 : 0] += 1; }")
+          .kernel("k");
+  Buffer<float> y(context, 1024);
+  for (int t = 2048; t < 4000; ++t) kernel(Range{1024}, y, t);
+  CHECK_REFUSED(KernelError, kernel(Range{1024}, y, 5000), "both write");
+}
+
 TEST_CASE("A misspelt or a compiler's built-in function switches no check off") {
   CHECK_REFUSED(BuildError, Context().compile("kernel void k(global int* o) { atom_o(o, 1); }"), "atom_o");
   Bodies bodies({"b[i + n] = __builtin_clz(1) + __builtin_bswap32(2) + __builtin_fabsf(3);"});

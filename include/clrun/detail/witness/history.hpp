@@ -4,8 +4,10 @@
 // judged in the same way on each run.
 //
 // Launches are of one family if they differ only in scalars that keep changing, and those are of the same
-// sign and magnitude. Once the searches have had their share, a launch of a family without mistakes is
-// searched ever more rarely. Any other launch is always searched.
+// sign and magnitude. Magnitudes beyond the number of items count as one, or a counter would cause a search
+// for every shape each time that it doubled. Once the searches have had their share, a launch of a family
+// without mistakes is searched ever more rarely. Any other launch is always searched, and so is one that
+// brings a scalar to a new magnitude.
 
 #include <atomic>
 #include <bitset>
@@ -51,11 +53,14 @@ class SearchHistory {
     }
     const std::lock_guard lock(mutex_);
     scalars_.growTo(numbers.count - firstScalar);
+    const std::uint64_t items =
+        bitsOf(numbers[kSize]) * bitsOf(numbers[kSize + 1]) * bitsOf(numbers[kSize + 2]);
+    bool hasNewMagnitude = false;
     for (std::size_t i = 0; i < scalars_.size(); ++i)
-      family = mixed(family, scalars_[i].take(numbers[firstScalar + i]));
+      family = mixed(family, scalars_[i].take(numbers[firstScalar + i], items, hasNewMagnitude));
 
     const std::shared_ptr<void>* kept = families_.find(bytesOfKey(family));
-    if (kept == nullptr || spent_ < kFreeSteps || ++skipped_ >= pause_) return false;
+    if (kept == nullptr || hasNewMagnitude || spent_ < kFreeSteps || ++skipped_ >= pause_) return false;
     like = std::static_pointer_cast<const Verdict>(*kept);
     if (like && !like->mistakes.empty()) return false;
     lastSkipped_.growTo(kMostKept / 4);
@@ -81,17 +86,23 @@ class SearchHistory {
 
   struct ScalarHistory {
     std::int64_t last = 0;
-    std::uint64_t changes = 0;  // It has a bit for each of the last launches.
+    std::uint64_t changes = 0;         // It has a bit for each of the last launches.
+    std::uint64_t magnitudes[2] = {};  // For each sign, it has a bit for each magnitude so far.
 
     // Gives what the launch's family has in common of this scalar.
-    std::uint64_t take(std::int64_t value) {
+    std::uint64_t take(std::int64_t value, std::uint64_t items, bool& hasNewMagnitude) {
       const bool keepsChanging = std::bitset<64>(changes).count() >= 8;
       changes = changes << 1 | (std::exchange(last, value) != value ? 1 : 0);
       if (!keepsChanging) return mixed(0, bitsOf(value));
-      // All bits below the highest are set.
-      std::uint64_t magnitude = bitsOf(value < 0 ? ~value : value);
-      for (int shift = 1; shift < 64; shift *= 2) magnitude |= magnitude >> shift;
-      return value < 0 ? ~magnitude : magnitude;
+
+      const bool isNegative = value < 0;
+      const std::uint64_t distance = bitsOf(isNegative ? ~value : value);
+      std::uint64_t magnitude = 1;  // It is the least power of two above the distance.
+      while (magnitude <= distance) magnitude *= 2;
+      std::uint64_t& seen = magnitudes[isNegative ? 1 : 0];
+      hasNewMagnitude = hasNewMagnitude || (seen & magnitude) == 0;
+      seen |= magnitude;
+      return mixed(isNegative ? 1 : 2, distance > items ? 0 : magnitude);
     }
   };
 
