@@ -18,7 +18,6 @@ struct ImageState {
     if (!memory) return;
     if (home) home->recorder.residentBytes -= memory->bytes;
     const auto shared = SharedMemory::lock();
-    const std::lock_guard lock(memory->first.queue->order);
     memory->abandon();
   }
 

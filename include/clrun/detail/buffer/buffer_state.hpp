@@ -21,9 +21,9 @@ struct DeviceAllocation {
     home->context.recorder.residentBytes -= bytes;
     try {
       const auto shared = isPublished ? SharedMemory::lock() : std::unique_lock<std::mutex>();
-      const std::lock_guard lock(memory->first.queue->order);
       memory->abandon();
       if (isPublished || memory->isShared) return;
+      const std::lock_guard lock(memory->first.queue->order);
       home->pools->pool.deposit(std::move(handle), bytes,
                                 memory->isIdle() ? cl::Event() : home->commands.markerWithoutWaiting());
     } catch (const std::exception&) {

@@ -31,12 +31,15 @@ struct DeviceMemory {
   }
 
   // For memory that the application has dropped. The driver keeps it until its last use has ended.
+  // The caller holds no queue's lock, since another thread may take two of them in the other order.
   void abandon() {
-    isBlank = false;
-    if (!first.isOver()) first.queue->charge(bytes);
-    for (const Use& use : others) {
+    const auto charge = [&](const Use& use) {
+      const std::lock_guard lock(use.queue->order);
       if (!use.isOver()) use.queue->charge(bytes);
-    }
+    };
+    isBlank = false;
+    charge(first);
+    std::for_each(others.begin(), others.end(), charge);
   }
 
   cl_mem const handle;
