@@ -6,6 +6,7 @@ FOR_TESTS=("${FOR_BUILDING[@]}" catch2 git pkg-config python3 libeigen3-dev libb
 FOR_BENCHMARKS=("${FOR_BUILDING[@]}" libbenchmark-dev libboost-dev)
 FOR_LINTING=(clang clang-format clang-tidy libclang-rt-dev g++-mingw-w64-x86-64-posix shellcheck python3-venv
   libclblast-dev libopenmpi-dev libopencv-core-dev)
+FOR_REAL_SUITES=(clang python3-venv libeigen3-dev libboost-test-dev clblast-tests libopencv-highgui-dev)
 
 has_header() {
   printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-c++}" -x c++ -E - &>/dev/null
@@ -18,7 +19,8 @@ is_there() {
   g++-mingw-w64-x86-64-posix) command -v x86_64-w64-mingw32-g++-posix ;;
   g++-*) command -v "${1#g++-}-g++" ;;
   qemu-user-static) command -v qemu-aarch64-static ;;
-  wine64 | libclc-15 | libc++*) dpkg-query --status "$1" | grep 'ok installed' ;;
+  wine64 | libclc-15 | libc++* | libboost-test-dev | clblast-tests | libopencv-highgui-dev)
+    dpkg-query --status "$1" | grep 'ok installed' ;;
   opencl-c-headers) has_header CL/cl.h ;;
   opencl-clhpp-headers) has_header CL/opencl.hpp ;;
   catch2) has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp ;;

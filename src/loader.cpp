@@ -140,10 +140,16 @@ Result missing([[maybe_unused]] Arguments... arguments) {
 #define ARGUMENTS_13 ARGUMENTS_12, a12
 #define ARGUMENTS_14 ARGUMENTS_13, a13
 
+// The layer of "clrun run" includes this file, and forwards to the functions below it instead.
+#ifndef CLRUN_REAL
+#define CLRUN_REAL(name) static auto* const real = functionIn<decltype(name)>(loader().library, #name)
+#define CLRUN_IS_LOADER
+#endif
+
 // The header's own declaration gives the types, and refuses a wrong count.
 #define FORWARD(name, count)                                                                                 \
   decltype(resultOf(name)) CL_API_CALL name(PARAMETERS_##count(name)) {                                      \
-    static auto* const real = functionIn<decltype(name)>(loader().library, #name);                           \
+    CLRUN_REAL(name);                                                                                        \
     return real != nullptr ? real(ARGUMENTS_##count) : missing<decltype(resultOf(name))>(ARGUMENTS_##count); \
   }
 
@@ -284,7 +290,9 @@ FORWARD(clEnqueueSVMUnmap, 5)
 FORWARD(clGetDeviceAndHostTimer, 3)
 FORWARD(clGetHostTimer, 2)
 FORWARD(clGetKernelSubGroupInfo, 8)
+#ifdef CLRUN_IS_LOADER
 FORWARD(clGetKernelSuggestedLocalWorkSize, 6)
+#endif
 FORWARD(clGetPipeInfo, 5)
 FORWARD(clSVMAlloc, 4)
 FORWARD(clSVMFree, 2)

@@ -17,6 +17,18 @@ class QueueState;
 
 class Context;
 
+/// What Kernel::check() could tell about a call that it did not refuse.
+struct CheckResult {
+  /// Why the call was not held against the kernel's body. Empty if it was.
+  std::string whyUnchecked;
+  /// How many findings a handler, or CLRUN_CHECKS, has let pass.
+  std::size_t findings = 0;
+  /// Only the data can settle whether it goes wrong, so a launch would check that on the device.
+  bool needsData = false;
+  /// It may use a variable of its program, so it depends on that program's earlier launches.
+  bool usesVariables = false;
+};
+
 /// One kernel of a program, callable like a function from any number of threads. Cheap to copy.
 ///
 ///     const clrun::Kernel add = program.kernel("add");
@@ -46,6 +58,13 @@ class Kernel {
     return Event(launch(detail::requestOf(rangeOrBlocksize),
                         detail::describeAll<detail::ArgLifetime::Indefinitely>(std::forward<Args>(args)...),
                         true));
+  }
+
+  /// Checks a call as a launch would, and throws what that would throw beforehand. Nothing runs.
+  template <class Items, class... Args>
+  CheckResult check(const Items& rangeOrBlocksize, Args&&... args) const {
+    return checkOnly(detail::requestOf(rangeOrBlocksize),
+                     detail::describeAll<detail::ArgLifetime::ForTheCall>(std::forward<Args>(args)...));
   }
 
   /// A kernel that takes the remaining parameters. The argument is checked now. Naming a parameter again
@@ -80,6 +99,7 @@ class Kernel {
  private:
   detail::KernelState& state() const;
   Kernel hold(std::string_view parameter, const detail::ArgData& argument) const;
+  CheckResult checkOnly(const detail::RangeRequest& request, detail::ArgList args) const;
   std::shared_ptr<detail::PendingCall> launch(const detail::RangeRequest& request, detail::ArgList args,
                                               bool isAsync) const;
 

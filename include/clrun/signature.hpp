@@ -35,6 +35,8 @@ struct Parameter {
   std::string reason;
   detail::KernelType internal;
 
+  /// The size of a value, or of one element of an array. Zero if it is not known.
+  std::size_t bytes() const { return internal.known() ? internal.size() : 0; }
   /// Such as "const global float* x".
   std::string str() const;
 };

@@ -5,6 +5,7 @@
 #include "../../src/header/entry.hpp"
 #include "check.hpp"
 #include "devices.hpp"
+#include "run.hpp"
 #include "selftest.hpp"
 
 namespace {
@@ -15,6 +16,7 @@ constexpr const char* kHelp = R"(Usage: clrun devices [--json]
        clrun check FILE [--json] [-D NAME[=VALUE]] [-I FOLDER] [-cl-FLAG]
        clrun header FILE [-o HEADER] [-D NAME[=VALUE]] [-I FOLDER] [-cl-FLAG]
                     [--namespace NAME] [--check-with CHECKER] [--allow-races]
+       clrun run [--debug] [--faster] [--strict] [--json FILE] -- PROGRAM ARGUMENTS...
        clrun selftest [--json]
        clrun --help | --version
 
@@ -26,6 +28,11 @@ constexpr const char* kHelp = R"(Usage: clrun devices [--json]
             typed C++ function for each kernel. The header holds the file's text.
             CHECKER is clang, driver, parser or none; the default is the first
             that is there.
+  run       Run any OpenCL program, check each of its launches, and list its
+            kernels. --debug also checks each access on the device. --faster
+            runs clrun's faster copies of the kernels. The exit code is the
+            program's; with --strict it is 1 after a finding, or if nothing
+            could be checked.
   selftest  Try each feature and transfer route on the default device, and
             print a report to paste into a bug report.
 
@@ -64,7 +71,7 @@ ExitCode runCommand(const std::vector<std::string>& args, bool asJson) {
   }
   clrun::BuildOptions options;
   const std::vector<std::string> words = readArguments(args, options);
-  if (words.empty()) throw UsageError("give a command: devices, check, header or selftest");
+  if (words.empty()) throw UsageError("give a command: devices, check, header, run or selftest");
   if (words[0] == "check") {
     if (words.size() != 2) throw UsageError("check takes one kernel file");
     return cli::checkFile(words[1], options, asJson) ? kDone : kFailed;
@@ -79,9 +86,13 @@ ExitCode runCommand(const std::vector<std::string>& args, bool asJson) {
 }  // namespace
 
 int cli::run(const std::vector<std::string>& args) {
-  const auto given = [&](const char* option) { return std::count(args.begin(), args.end(), option) != 0; };
+  // What follows the options of "run" is the program's own.
+  const bool runsProgram = !args.empty() && args[0] == "run";
+  const auto end =
+      args.begin() + static_cast<std::ptrdiff_t>(runsProgram ? cli::countOwnArguments(args) : args.size());
+  const auto given = [&](const char* option) { return std::count(args.begin(), end, option) != 0; };
   const auto fail = [&](const std::string& message, ExitCode code) {
-    if (given("--json")) {
+    if (given("--json") && !runsProgram) {
       std::cout << cli::json::object({{"error", cli::json::text(message)}}) << '\n';
     } else {
       std::cerr << "clrun: " << message << '\n';
@@ -98,6 +109,7 @@ int cli::run(const std::vector<std::string>& args) {
   }
   ExitCode code = kDone;
   try {
+    if (runsProgram) return cli::runProgram(args);
     code = runCommand(args, given("--json"));
   } catch (const UsageError& error) {
     return fail(error.what() + std::string("; see clrun --help"), kBadUsage);

@@ -35,6 +35,25 @@ CLRUN_API cl::Kernel Kernel::cl() const {
   return plain.handle;
 }
 
+CLRUN_API CheckResult Kernel::checkOnly(const detail::RangeRequest& request, detail::ArgList args) const {
+  const Kernel self = *this;  // A handler may assign to this object.
+  detail::KernelState& kernel = state();
+  const detail::AllArguments all(self.held_.get(), args);
+  queue_->device.checkNotForked();
+  detail::LaunchPlan plan({*queue_, kernel, request, all.list});
+  plan.isOnlyChecked = true;
+  detail::checkCall(plan, request);
+  if (plan.overrun != nullptr) detail::refuseOn(*plan.overrun, plan);
+
+  CheckResult result;
+  if (!kernel.usesBody)
+    result.whyUnchecked = kernel.facts.isFollowed ? "analysis is switched off" : kernel.facts.whyNotFollowed;
+  result.findings = plan.verdict ? plan.verdict->mistakes.size() : 0;
+  result.needsData = plan.verdict && !plan.verdict->suspicions.empty();
+  result.usesVariables = kernel.program.hasVariables && kernel.may(detail::kState);
+  return result;
+}
+
 CLRUN_API std::shared_ptr<detail::PendingCall> Kernel::launch(const detail::RangeRequest& request,
                                                               detail::ArgList args, bool isAsync) const {
   detail::KernelState& kernel = state();

@@ -141,6 +141,7 @@ struct BodyFacts {
 };
 
 struct KernelFacts : BodyFacts {
+  std::string whyNotFollowed;
   std::vector<ParameterFacts> parameters;
   Code code;
   List<Step> steps;

@@ -49,6 +49,7 @@ inline std::size_t budgetFor(const Unit& unit) {
 // The facts of a kernel whose body is not followed.
 inline KernelFacts unfollowed(std::size_t parameters, std::string_view why) {
   KernelFacts facts;
+  facts.whyNotFollowed = why;
   facts.parameters.resize(parameters);
   for (ParameterFacts& parameter : facts.parameters)
     parameter.reason = cat({"direction and bounds not proved (", why, ")"});

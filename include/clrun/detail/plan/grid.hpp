@@ -66,7 +66,7 @@ inline void settleBlock(LaunchPlan& plan) {
   }
   if (range.empty()) return;
   range.tune = range.tune && plan.queue.commands.canTime();
-  if (range.tune || tunesUnasked(plan)) return Tuner::of(plan.kernel).choose(plan);
+  if (!plan.isOnlyChecked && (range.tune || tunesUnasked(plan))) return Tuner::of(plan.kernel).choose(plan);
   range.block = automaticBlock(range, kernel, plan.queue.device);
 }
 

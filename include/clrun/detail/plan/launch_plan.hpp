@@ -83,6 +83,7 @@ class LaunchPlan {
   const bool isShared;  // Other devices may run parts of the launch.
   Settings settings;
 
+  bool isOnlyChecked = false;     // It will not run.
   bool dependsOnHistory = false;  // Earlier launches, or a handler, have had a say in it.
 
   // The arguments

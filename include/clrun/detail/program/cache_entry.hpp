@@ -13,7 +13,7 @@
 namespace clrun::CLRUN_DETAIL {
 
 // Part of every key. Raise it when the encoding, or the meaning of anything in it, changes.
-constexpr int kCacheFormat = 13;
+constexpr int kCacheFormat = 14;
 
 struct ProgramEntry {
   std::vector<Lookup> lookups;
@@ -84,6 +84,7 @@ class EntryCodec {
 
   void walk(KernelFacts& facts, std::size_t parameters) {
     plain(static_cast<BodyFacts&>(facts));
+    text(facts.whyNotFollowed);
     facts.parameters.resize(parameters);
     for (ParameterFacts& parameter : facts.parameters) {
       plain(static_cast<ArrayFacts&>(parameter));

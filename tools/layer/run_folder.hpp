@@ -1,0 +1,79 @@
+#pragma once
+
+// The command and the layers in all of a program's processes share a temporary folder. Whatever a layer
+// learns is there at once, so nothing is lost when a process crashes.
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace runfolder {
+
+// The environment names the folder, and says how launches run: as one of the two modes, or else as they are.
+constexpr const char* kFolderVariable = "CLRUN_RUN_FOLDER";
+constexpr const char* kModeVariable = "CLRUN_RUN_MODE";
+constexpr std::string_view kDebugMode = "debug", kFasterMode = "faster";
+
+// The first layer that is loaded makes this file, and each appends Remarks to it.
+constexpr const char* kRemarksFile = "remarks";
+
+// A file with this ending counts the launches of one kernel that were not checked for one reason, which is
+// empty for those that were. It holds the Counters, which each process maps, and then the name and the
+// reason.
+constexpr const char* kRowEnding = ".row";
+
+struct Counters {
+  std::atomic<std::uint64_t> launches, nanos;
+};
+
+// Texts are stored with a zero after each.
+inline std::string joinTexts(std::initializer_list<std::string_view> texts) {
+  std::string joined;
+  for (const std::string_view text : texts) joined.append(text.substr(0, text.find('\0'))).push_back('\0');
+  return joined;
+}
+
+// Takes so many texts from the front, or none if not all of them are there yet.
+inline std::vector<std::string> takeTexts(std::string_view& stored, std::size_t count) {
+  std::vector<std::string> texts;
+  std::string_view rest = stored;
+  while (texts.size() < count) {
+    const std::size_t end = rest.find('\0');
+    if (end == std::string_view::npos) return {};
+    texts.emplace_back(rest.substr(0, end));
+    rest.remove_prefix(end + 1);
+  }
+  stored = rest;
+  return texts;
+}
+
+// A finding or a note.
+struct Remark {
+  static constexpr std::size_t kTexts = 4;
+
+  std::string kernel;  // It is empty for a note.
+  std::string message;
+  std::string line, sourceText;  // These are empty if the line is not one of the program's own text.
+
+  std::string stored() const { return joinTexts({kernel, message, line, sourceText}); }
+  static Remark of(const std::vector<std::string>& texts) { return {texts[0], texts[1], texts[2], texts[3]}; }
+};
+
+// A message without the numbers that differ between launches. Those of source lines stay.
+inline std::string subjectOf(std::string_view message) {
+  constexpr std::string_view kDigits = "0123456789", kAroundNumbers = " ,()-xs";
+  std::string subject;
+  bool isLine = false;
+  for (const char c : message) {
+    const bool isDigit = kDigits.find(c) != std::string_view::npos;
+    // A digit after a letter is part of a name, but for the x in a range such as 64x64.
+    const bool isKept = isDigit ? isLine : kAroundNumbers.find(c) == std::string_view::npos;
+    if (isKept) subject += c;
+    if (!isDigit) isLine = c == ':' || (isKept && c != '=');
+  }
+  return subject;
+}
+
+}  // namespace runfolder
