@@ -6,11 +6,12 @@ if(NOT benchmark_FOUND OR NOT BOOST_COMPUTE_INCLUDE_DIR)
 endif()
 
 add_executable(clrun_bench main.cpp add.cpp launch.cpp blocks.cpp load.cpp programs.cpp rereading.cpp soak.cpp cut.cpp
-  views.cpp witnesses.cpp kernels.cpp debug_mode.cpp compile_time.cpp waits.cpp growth.cpp watch.cpp)
+  views.cpp witnesses.cpp kernels.cpp debug_mode.cpp compile_time.cpp waits.cpp growth.cpp watch.cpp layer.cpp)
 target_link_libraries(clrun_bench PRIVATE clrun::compiled benchmark::benchmark)
 target_include_directories(clrun_bench SYSTEM PRIVATE "${BOOST_COMPUTE_INCLUDE_DIR}")
 target_compile_definitions(clrun_bench PRIVATE
-  CLRUN_CXX="${CMAKE_CXX_COMPILER}" CLRUN_TWINS="${CMAKE_CURRENT_SOURCE_DIR}/compile_time")
+  CLRUN_CXX="${CMAKE_CXX_COMPILER}" CLRUN_TWINS="${CMAKE_CURRENT_SOURCE_DIR}/compile_time" CLRUN_COMMAND="$<TARGET_FILE:clrun_cli>")
+add_dependencies(clrun_bench clrun_cli)
 
 clrun_add_kernels(clrun_bench add.cl BASE_DIR "${PROJECT_SOURCE_DIR}/kernels")
 

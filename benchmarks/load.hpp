@@ -9,4 +9,9 @@ namespace bench {
 inline const std::string kLoadOption = "--load";
 int loadAndReport(const std::string& way);
 
+// With this one it repeats a launch so many times through the C API, and prints the microseconds for each and
+// its memory.
+inline const std::string kRepeatOption = "--repeat";
+int repeatAndReport(std::size_t launches);
+
 }  // namespace bench

@@ -5,6 +5,7 @@
 
 int main(int argc, char** argv) try {
   if (argc == 3 && argv[1] == bench::kLoadOption) return bench::loadAndReport(argv[2]);
+  if (argc == 3 && argv[1] == bench::kRepeatOption) return bench::repeatAndReport(std::stoul(argv[2]));
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   const clrun::Device device = clrun::Context().device();

@@ -68,10 +68,11 @@ with_macros=(tests/packaging/{exports,settings}/main.cpp)
 windows=('tests/*windows*.cpp')
 tidy tests 'tests/*.cpp' "${programs[@]/#/:!}" ':!tests/fuzz' "${windows[@]/#/:!}" -- "${declarations[@]}" -DCLRUN_CATCH2_V2
 tidy library 'src/*.cpp' 'tests/fuzz/*.cpp' -- -Wno-unused-function
-tidy programs "${programs[@]/%//*.cpp}" "${with_macros[@]/#/:!}" -- "${declarations[@]}" -Wno-return-type -DUSE_clrun \
-  '-DCLRUN_BUILT_FOR=""'
+tidy programs "${programs[@]/%//*.cpp}" "${with_macros[@]/#/:!}" ':!tools/layer' -- "${declarations[@]}" -Wno-return-type -DUSE_clrun \
+  '-DCLRUN_BUILT_FOR=""' '-DCLRUN_LAYER_FOLDER=""'
+tidy layer 'tools/layer/*.cpp' -- "${declarations[@]}"
 tidy benchmarks 'benchmarks/*.cpp' -- "${declarations[@]}" -Wno-return-type -Wno-macro-redefined \
-  '-DCLRUN_CXX=""' '-DCLRUN_TWINS=""' '-DCLRUN_HUNDRED=""'
+  '-DCLRUN_CXX=""' '-DCLRUN_TWINS=""' '-DCLRUN_HUNDRED=""' '-DCLRUN_COMMAND=""'
 tidy windows "${windows[@]}" -- --target=x86_64-w64-mingw32 -DCLRUN_COMPILED -DCLRUN_CATCH2_V2 -isystem "$work/windows" \
   -isystem "$mingw_library" -isystem "$mingw_library/x86_64-w64-mingw32"
 tidy with_macros "${with_macros[@]}" -- "${declarations[@]}" -Wno-return-type

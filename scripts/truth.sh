@@ -8,7 +8,7 @@ export OCL_ICD_VENDORS OCLGRIND_MAX_ERRORS=2000000000 OCLGRIND_NUM_THREADS=1
 program=$1
 count=$2
 shift 2
-(($#)) || set -- routes accesses meetings
+(($#)) || set -- routes lanes accesses meetings
 
 # Oclgrind's compiler counts its warnings aloud.
 exec 2> >(grep -Ev '^[0-9]+ warnings? generated' >&2)
@@ -25,9 +25,11 @@ compare() {
 for part in "$@"; do
   case $part in
   routes | accesses) compare "$part" "$count" ;;
+  # Oclgrind misruns a few optimised copies, which are right on its own unoptimised run and on other drivers.
+  lanes) OCLGRIND_BUILD_OPTIONS=-cl-opt-disable compare "$part" "$count" ;;
   meetings) OCLGRIND_DATA_RACES=1 OCLGRIND_UNINITIALIZED=1 compare "$part" $((count / 4)) ;;
   *)
-    echo "There is no part named $part. Choose routes, accesses or meetings." >&2
+    echo "There is no part named $part. Choose routes, lanes, accesses or meetings." >&2
     exit 2
     ;;
   esac

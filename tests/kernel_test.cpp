@@ -128,4 +128,24 @@ TEST_CASE("A call that is nearly the same as the last one is planned for itself"
   CHECK_THROWS_AS(peek(Range{1}, part, at), clrun::BoundsError);
 }
 
+TEST_CASE("check() gives a call's verdict, and runs nothing") {
+  const Context context = freshContext();
+  const clrun::Program program = context.compile(R"(
+    kernel void raise(global int* y) { y[get_global_id(0)] += 1; }
+    kernel void count(global int* x, global int* n) { if (x[get_global_id(0)] > 0) n[0]++; }
+    kernel void hidden(global int* y) { y[0] = __builtin_choose_expr(1, 3, 4); })");
+  Ints y(8), n(1);
+  const clrun::CheckResult clean = program.kernel("raise").check(0, y);
+  CHECK((clean.whyUnchecked.empty() && clean.findings == 0 && !clean.needsData && !clean.usesVariables));
+  CHECK(program.kernel("count").check(Range{8}, y, n).needsData);
+  CHECK(has(program.kernel("hidden").check(Range{1}, y).whyUnchecked, "__builtin_choose_expr"));
+  CHECK_REFUSED(RangeError, program.kernel("raise").check(Range{9}, y), "element 8");
+  context.setDebug(true);
+  CHECK_REFUSED(clrun::BoundsError, program.kernel("raise").check(Range{9}, y), "element 8");
+  context.onFinding([](const clrun::Error& /*finding*/) { return true; });
+  CHECK(program.kernel("raise").check(Range{9}, y).findings == 1);
+  CHECK(context.stats().launches == 0);
+  CHECK(y == Ints(8));
+}
+
 }  // namespace test

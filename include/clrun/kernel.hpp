@@ -90,6 +90,9 @@ class Kernel {
   /// The largest block that is sure to run. NVIDIA's drivers run larger ones too, if the registers suffice.
   std::size_t maxBlockSize() const;
 
+  /// Why even a large launch would not run a faster copy with lanes on this device. Empty if it may.
+  std::string whyNoLanes() const;
+
   /// The same kernel on another queue of the same context.
   Kernel on(const Context& queue) const;
 

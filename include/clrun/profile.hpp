@@ -27,6 +27,8 @@ struct Stats {
   std::uint64_t pooledBytes = 0;
   /// All device memory that the context holds now: the pool's, and that of its buffers and images.
   std::uint64_t deviceBytes = 0;
+  /// The launches that ran a copy of their kernel with lanes.
+  std::uint64_t launchesWithLanes = 0;
 };
 
 /// A kernel, or a direction of transfer.

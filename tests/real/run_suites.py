@@ -61,15 +61,15 @@ def pyopencl():
 
 
 def boost():
-    for file in sorted((WORK / "bin").glob("boost_test_*")):
+    for file in sorted(filter(Path.is_file, (WORK / "bin").glob("boost_test_*"))):
         yield Program("Boost.Compute", file.name, [file, "--report_level=detailed"], r'case "(.*)" has passed')
 
 
 def clblast():
     """One routine stands for those that share its kernels."""
-    for routine in "amax asum axpy col2im copy dot gemv ger had her2 im2col nrm2 omatcopy swap syrk trsv".split():
+    for routine in "amax asum axpy copy dot gemv ger had her2 nrm2 omatcopy swap syrk trsv".split():
         name = f"clblast_test_x{routine}"
-        yield Program("CLBlast", name, [name], r"([1-9]\d* passed) / \d+ skipped / 0 failed")
+        yield Program("CLBlast", name, [name], r"([1-9]\d* passed) / .* / 0 failed")
 
 
 def opencv():

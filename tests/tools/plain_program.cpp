@@ -1,7 +1,9 @@
 // An OpenCL program that knows nothing of clrun. Its argument names what it does, and it fails if it gets
 // anything else than OpenCL promises. run_test.py runs it under "clrun run".
+#ifndef CL_HPP_TARGET_OPENCL_VERSION
 #define CL_HPP_TARGET_OPENCL_VERSION 300
 #define CL_HPP_MINIMUM_OPENCL_VERSION 110
+#endif
 #include <CL/opencl.hpp>
 #include <atomic>
 #include <filesystem>

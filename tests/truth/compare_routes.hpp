@@ -39,11 +39,11 @@ class RouteComparison {
   }
 
  private:
-  std::string compareRoutes(const clrun::Kernel& kernel, const c_api::Memory& expected, bool fixes) {
+  std::string compareRoutes(const clrun::Kernel& kernel, const c_api::Memory& expected, bool isFirst) {
     using c_api::Route;
-    for (const Route route :
-         {Route::Whole, Route::Async, Route::Windows, Route::OddSlices, Route::Debug, Route::Fixed}) {
-      if (route == Route::Fixed && !fixes) continue;
+    for (const Route route : {Route::Whole, Route::Async, Route::Windows, Route::OddSlices, Route::Debug,
+                              Route::Fixed, Route::Lanes}) {
+      if ((route == Route::Fixed || route == Route::Lanes) && !isFirst) continue;
       const clrun::Stats before = context_.stats();
       try {
         if (c_api::resultBy(route, kernel) != expected)

@@ -1,7 +1,8 @@
-// Usage: clrun_truth accesses|meetings|routes FIRST_SEED COUNT. scripts/truth.sh gives it Oclgrind for a
-// driver.
+// Usage: clrun_truth accesses|meetings|routes|lanes FIRST_SEED COUNT. scripts/truth.sh gives it Oclgrind for
+// a driver.
 
 #include "compare_kernels.hpp"
+#include "compare_lanes.hpp"
 #include "compare_macros.hpp"
 #include "compare_routes.hpp"
 #include "compare_types.hpp"
@@ -48,6 +49,14 @@ bool routesAgree(const char* log, unsigned seed, std::size_t programs) {
   return disagreements == 0 && 4 * routes.cut > routes.programs && routes.spared != 0;
 }
 
+bool lanesAgree(unsigned seed, std::size_t kernels) {
+  truth::LaneComparison lanes;
+  for (; lanes.kernels < kernels; ++seed) lanes.compareFile(seed);
+  std::cout << lanes.kernels << " kernels (" << lanes.withLanes << " with lanes): " << lanes.disagreements
+            << " disagreements\n";
+  return lanes.disagreements == 0 && 4 * lanes.withLanes > 3 * lanes.kernels;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -60,6 +69,7 @@ int main(int argc, char** argv) {
     const std::string_view part = argv[1];
     const auto seed = static_cast<unsigned>(std::stoul(argv[2]));
     const std::size_t count = std::stoul(argv[3]);
+    if (part == "lanes") return lanesAgree(seed, count) ? 0 : 1;
     const bool agrees = part == "routes" ? routesAgree(log, seed, count)
                                          : analysisAgrees(log, part == "meetings", seed, count);
     return agrees ? 0 : 1;

@@ -12,7 +12,7 @@ namespace cli {
 
 struct Report {
   std::string error, log;
-  std::vector<clrun::Signature> kernels;
+  std::vector<clrun::Kernel> kernels;
 };
 
 inline Report build(const std::string& file, const clrun::BuildOptions& options) {
@@ -20,8 +20,7 @@ inline Report build(const std::string& file, const clrun::BuildOptions& options)
   try {
     const clrun::Program program = clrun::Context().loadProgram(file, options);
     report.log = program.log();
-    for (const std::string& name : program.kernelNames())
-      report.kernels.push_back(program.kernel(name).signature());
+    for (const std::string& name : program.kernelNames()) report.kernels.push_back(program.kernel(name));
   } catch (const clrun::BuildError& error) {
     report.error = error.what();
     report.log = error.log();
@@ -37,18 +36,21 @@ inline void printText(const Report& report) {
   }
   if (!report.error.empty() && !explained) std::cerr << "clrun: " << report.error << '\n';
   if (report.error.empty() && report.kernels.empty()) std::cout << "The file builds, and has no kernels.\n";
-  for (const clrun::Signature& kernel : report.kernels) {
-    std::cout << kernel.str() << '\n';
-    for (const clrun::Parameter& parameter : kernel) {
+  for (const clrun::Kernel& kernel : report.kernels) {
+    std::cout << kernel.signature().str() << '\n';
+    for (const clrun::Parameter& parameter : kernel.signature()) {
       std::cout << "  " << parameter.name << ": " << parameter.transfer << '\n';
       if (!parameter.reason.empty()) std::cout << "    " << parameter.reason << '\n';
     }
+    const std::string whyNoLanes = kernel.whyNoLanes();
+    std::cout << (whyNoLanes.empty() ? "  Large launches may have lanes" : "  No lanes: " + whyNoLanes)
+              << '\n';
   }
 }
 
-inline std::string kernelJson(const clrun::Signature& kernel) {
+inline std::string kernelJson(const clrun::Kernel& kernel) {
   std::vector<std::string> parameters;
-  for (const clrun::Parameter& parameter : kernel) {
+  for (const clrun::Parameter& parameter : kernel.signature()) {
     parameters.push_back(
         json::object({{"name", json::text(parameter.name)},
                       {"type", json::text(parameter.type)},
@@ -58,7 +60,10 @@ inline std::string kernelJson(const clrun::Signature& kernel) {
                       {"mayWrite", json::flag(parameter.mayWrite)},
                       {"reason", parameter.reason.empty() ? "null" : json::text(parameter.reason)}}));
   }
-  return json::object({{"name", json::text(kernel.name)}, {"parameters", json::list(parameters)}});
+  const std::string whyNoLanes = kernel.whyNoLanes();
+  return json::object({{"name", json::text(kernel.name())},
+                       {"parameters", json::list(parameters)},
+                       {"whyNoLanes", whyNoLanes.empty() ? "null" : json::text(whyNoLanes)}});
 }
 
 inline void printJson(const Report& report) {
@@ -71,7 +76,7 @@ inline void printJson(const Report& report) {
                                         {"message", json::text(found.message)}}));
   }
   kernels.reserve(report.kernels.size());
-  for (const clrun::Signature& kernel : report.kernels) kernels.push_back(kernelJson(kernel));
+  for (const clrun::Kernel& kernel : report.kernels) kernels.push_back(kernelJson(kernel));
   std::cout << json::object({{"device", json::text(clrun::Context().device().name())},
                              {"error", report.error.empty() ? "null" : json::text(report.error)},
                              {"diagnostics", json::list(diagnostics)},

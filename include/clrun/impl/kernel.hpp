@@ -27,6 +27,8 @@ CLRUN_API Kernel Kernel::hold(std::string_view parameter, const detail::ArgData&
 
 CLRUN_API std::size_t Kernel::maxBlockSize() const { return state().usual.maxBlock; }
 
+CLRUN_API std::string Kernel::whyNoLanes() const { return detail::explainNoLanes(state()); }
+
 CLRUN_API cl::Kernel Kernel::cl() const {
   state().owner.device.checkNotForked();
   detail::KernelBuild& plain = detail::plainBuildOf(state());

@@ -27,6 +27,29 @@ inline bool checkSameBits(const std::string& text, std::initializer_list<Route> 
   return true;
 }
 
+TEST_CASE("Debug mode's votes leave each item its own way to a barrier") {
+  const std::string work =
+      "if (l != 0) { o[i] += t[l - 1]; } barrier(CLK_LOCAL_MEM_FENCE); t[l] += 1; "
+      "barrier(CLK_LOCAL_MEM_FENCE);";
+  const std::string start =
+      "local int t[4]; int l = get_local_id(0), same = get_global_id(1) + 2; t[l] = a[i]; "
+      "barrier(CLK_LOCAL_MEM_FENCE);";
+  for (const std::string& rest :
+       {"for (int j = 0; j < min(same, n); ++j) {" + work + "}",
+        "if (same < n) {" + work + "} else { o[i] = 1; }",
+        "if (same > n) { barrier(CLK_LOCAL_MEM_FENCE); } else {" + work + "}", "if (same > n) return;" + work,
+        "for (int j = 0; j < 9; ++j) { if (j == same) break;" + work + "}",
+        "for (int j = 0; j < 4; ++j) { if (j == same) continue;" + work + "}"})
+    CHECK(checkSameBits(kernelThatDoes(start + rest), {Route::Debug}));
+}
+
+TEST_CASE("Debug mode checks an element that is stored as a vector, and a call of (min)") {
+  const std::string body =
+      "int2 pair[2] = {(int2)(i), (int2)((min)(i, 3))}; vstore2(pair[a[i] & 1], 2 * i, o);";
+  CHECK(checkSameBits(kernelThatDoes(body), {Route::Whole, Route::Debug}));
+  CHECK(Context().compile(kernelThatDoes(body)).kernel("k").signature()[1].transfer == "to device");
+}
+
 TEST_CASE("Every copy of a kernel keeps the directives around it") {
   const std::string text = R"(
 #define TIGHT 1

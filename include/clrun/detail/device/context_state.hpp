@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "../base/lane_shape.hpp"
 #include "../diagnostics/debug_notes.hpp"
 #include "../diagnostics/finding_policy.hpp"
 #include "../diagnostics/recorder.hpp"
@@ -59,6 +60,8 @@ struct ContextState {
   std::atomic<bool> debug{environmentSwitch("CLRUN_DEBUG", false)};
   DebugNotes notes;
   FindingPolicy findings;
+  bool usesLanes = environmentSwitch("CLRUN_LANES", true);
+  LaneShape forcedLanes;  // Tests set this, to give lanes to launches of any size on any driver.
   Counter buffersMade{0};
 
   CutLimits cutLimits{device.unified ? kMaxSize : device.globalMem / 4 * 3,

@@ -52,6 +52,8 @@ struct Quirks {
   std::size_t binaryScratch = 0;
   // PoCL: each new block size is compiled anew.
   bool compilesPerBlockSize = false;
+  // NVIDIA, and PoCL on a CPU: lanes have been measured to pay. Intel's CPU runtime makes its own, and loses.
+  bool gainsFromLanes = false;
   // PoCL: a kernel named like a built-in function, such as "step", is reported as "_cl_step".
   bool prefixesBuiltinNames = false;
   // PoCL before 7, on a CPU: it can abort if one kernel runs on two queues at once, over a small and a large
@@ -167,6 +169,7 @@ inline Quirks quirksOf(std::string_view platformName, std::string_view deviceNam
   if (pocl) quirks.binaryScratch = 256 << 20;
   quirks.prefixesBuiltinNames = pocl;
   quirks.compilesPerBlockSize = pocl;
+  quirks.gainsFromLanes = isCpu ? pocl : nvidia;
   if (pocl) quirks.inPlaceAlignment = 1;
   quirks.slowReadInPlace = contains(platformName, "Intel");
   quirks.callsBinariesBuilt = contains(platformName, "Intel") && isCpu;

@@ -48,7 +48,7 @@ class Recorder {
 
   Tally toDevice{"to device", Trace::Track::ToDevice};
   Tally toHost{"to host", Trace::Track::ToHost};
-  Counter allocations{0}, builds{0}, cacheHits{0};
+  Counter allocations{0}, builds{0}, cacheHits{0}, launchesWithLanes{0};
   Counter residentBytes{0};  // This counts the live buffers and images that the library made.
   std::atomic<std::size_t> queues{0};
 
@@ -120,6 +120,7 @@ class Recorder {
 
   Stats stats() {
     Stats stats{0, toDevice.bytes, toHost.bytes, allocations, builds, cacheHits};
+    stats.launchesWithLanes = launchesWithLanes;
     const std::lock_guard lock(mutex_);
     for (const Tally& tally : kernels_) stats.launches += tally.count;
     return stats;

@@ -19,11 +19,18 @@ class Parser {
     const Token* parameters;  // This is the "(" that opens them.
   };
 
+  // A place where a variable is declared or named.
+  struct Mention {
+    const Token* token;
+    const Entity* variable;
+  };
+
   ExpressionBuilder build;
   bool hasState = false;          // Some variable outlives a launch, and may change.
   bool layoutsAreNatural = true;  // This is false after a "#pragma pack".
   Entity* declared = nullptr;     // This is the function that the last declaration was about, if any.
   List<Heading> headings;
+  List<Mention> mentions;
   const CallSite* outerCalls = nullptr;  // These stand outside any body, as in an operand of sizeof.
   const Token* firstFailure = nullptr;
 
@@ -109,6 +116,7 @@ class Parser {
   Entity* declare(Entity::Kind kind, const Token* name, const Type* type, bool isTag = false) {
     Entity* entity = build.arena.make(Entity{kind, name, type, nullptr, scope_});
     if (name == nullptr) return entity;
+    if (kind == Entity::Kind::Variable) mentions.push({name, entity});
     Entity*& meaning = isTag ? name->symbol->tag : name->symbol->entity;
     hidden_.push({&meaning, std::exchange(meaning, entity)});
     return entity;
@@ -454,21 +462,26 @@ class Parser {
       skipBrackets();
     }
     const Specifiers specified = peek(";") ? Specifiers{} : specifiers();
+    const Token* firstDeclarator = at_;
     while (!accept(";")) {
-      const Token* name = nullptr;
+      const Token *start = at_, *name = nullptr;
       Attributes given = specified.attributes;
       const Type* type = declarator(specified.type, name, given);
       if (name == nullptr || (specified.isTypedef && peek("("))) unexpected();
       if (specified.isTypedef) {
         declare(Entity::Kind::Typedef, name, withAttributes(type, given, true));
       } else if (!peek("(")) {
-        link = &(*link = variable(name, withAttributes(type, given, false), specified.isStatic))->next;
+        *link = variable(name, withAttributes(type, given, false), specified.isStatic);
+        (*link)->name = start;
+        link = &(*link)->next;
       } else if (function(name, type, specified.isKernel)) {
         break;
       }
       if (!peek(";")) expect(",");
     }
-    return build.make(Kind::Block, since(first), nullptr, list);
+    Node* node = build.make(Kind::Block, since(first), nullptr, list);
+    node->name = firstDeclarator;
+    return node;
   }
 
   Node* variable(const Token* name, const Type* type, bool isStatic) {
@@ -849,9 +862,30 @@ class Parser {
 
   const CallSite*& calls() { return function_ != nullptr ? function_->calls : outerCalls; }
 
+  // Code that must not meet Windows' macros calls a function as (min)(a, b).
+  bool peekNameInParentheses() const {
+    if (end_ - at_ < 4 || !peek("(") || !at_[2].is(")") || !at_[3].is("(")) return false;
+    const Symbol& name = *at_[1].symbol;
+    return name.entity == nullptr && !name.isSuspect && builtinNamed(name.text).is(Role::Lanewise);
+  }
+
+  // `overloads` is null for a built-in function.
+  Node* call(const Token* first, const Token* name, Entity* overloads) {
+    Node* list = arguments();
+    Node* node = build.make(Kind::Call, since(first), nullptr, list);
+    node->name = name;
+    node = overloads != nullptr ? helperCall(build, node, overloads) : builtinCall(build, node);
+    if (node->kind == Kind::Call) calls() = build.arena.make(CallSite{node, calls()});
+    return node;
+  }
+
   // primary = "(" (expression | block) ")" | literal | name arguments?
   Node* primary() {
     const Token* token = at_;
+    if (peekNameInParentheses()) {
+      at_ += 3;
+      return call(token, token + 1, nullptr);
+    }
     if (accept("(")) {
       const bool isBlock = peek("{");
       Node* inner = isBlock ? block() : expression();
@@ -880,18 +914,12 @@ class Parser {
       at_ = token;
       unexpected();
     }
-    if (peek("(")) {
-      Node* list = arguments();
-      Node* call = build.make(Kind::Call, since(token), nullptr, list);
-      call->name = token;
-      call = isFunction ? helperCall(build, call, entity) : builtinCall(build, call);
-      if (call->kind == Kind::Call) calls() = build.arena.make(CallSite{call, calls()});
-      return call;
-    }
+    if (peek("(")) return call(token, token, entity);
     if (entity == nullptr) return build.driversName(token);
     if (entity->kind == Entity::Kind::Constant)
       return entity->type->isOpaque() ? build.make(Kind::Opaque, since(token), nullptr)
                                       : build.constant(since(token), entity->type, entity->value);
+    mentions.push({token, entity});
     Node* node = build.make(Kind::Variable, since(token), entity->type);
     node->entity = entity;
     return node;

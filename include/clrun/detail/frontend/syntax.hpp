@@ -141,7 +141,8 @@ struct Node {
   Node *lhs = nullptr, *rhs = nullptr, *cond = nullptr, *then = nullptr, *otherwise = nullptr;
   Node* next = nullptr;
   Entity* entity = nullptr;
-  const Token* name = nullptr;
+  const Token* name =
+      nullptr;  // For a Declare, and for the Block of a declaration, the declarator starts here.
   const Builtin* builtin = nullptr;
   std::int64_t value = 0;
   std::size_t depth = 0;

@@ -95,10 +95,26 @@ inline bool hasOddSlices(const LaunchPlan& plan) {
   return any;
 }
 
+// Lanes run in any order, so nothing may suggest that their items meet. Returns whether the copy runs.
+inline bool useLanes(LaunchPlan& plan, const List<FixedInteger>& integers) {
+  const bool hasFindings =
+      plan.verdict && !(plan.verdict->mistakes.empty() && plan.verdict->suspicions.empty());
+  if (hasFindings) return false;
+  CopyKind kind{integers, !plan.writesOverlap, KernelBuild::takesCut(plan.build->kind)};
+  kind.lanes = {plan.lanes.shape, plan.lanes.hasWideIds};
+  std::shared_ptr<KernelCopy> copy = copyOf(plan.kernel, kind);
+  if (!copy->build || volumeOf(plan.lanes.block) > copy->build->maxBlock) return false;
+  plan.build = copy->build.get();
+  plan.copy = std::move(copy);
+  return true;
+}
+
 // The cut may have chosen the piece copy already.
 inline void chooseCopy(LaunchPlan& plan) {
   const List<FixedInteger> integers = fixedIntegersOf(plan);
   if (hasOddSlices(plan)) passOddSlices(plan);
+  if (plan.lanes && useLanes(plan, integers)) return;
+  plan.lanes = {};
   if (plan.settings.debug && !plan.cut) chooseCheckedCopy(plan);
   if (plan.overrun != nullptr && plan.build->kind != KernelBuild::Kind::Checked)
     refuseOn(*plan.overrun, plan);

@@ -4,8 +4,8 @@
 // first.
 //
 // After tune(), each launch is a trial until all are done, and the integers that stayed the same are then
-// tried as constants. Unasked, a trial is made only when a tenth of the time so far would pay for its turning
-// out slow.
+// tried as constants. Lanes, if the launch has them, are one more candidate. Unasked, a trial is made only
+// when a tenth of the time so far would pay for its turning out slow.
 
 #include "choose_copy.hpp"
 #include "gpu_block.hpp"
@@ -14,7 +14,7 @@ namespace clrun::CLRUN_DETAIL {
 
 struct BlockCandidate {
   Shape block{};
-  bool isFixed = false;
+  bool isFixed = false, hasLanes = false;
   std::size_t tries = 0, results = 0;
   double nanos = 1e30;  // This is the best seen, since noise and first-use compilation only add time.
 };
@@ -28,6 +28,7 @@ class Contest {
     const bool knowsPattern = isGpu && kernel.usesBody && !kernel.may(kSeesGroups);
     candidates_[count_++].block =
         knowsPattern ? firstGpuBlock(plan) : automaticBlock(plan.range, kernel, plan.queue.device);
+    candidates_[0].hasLanes = static_cast<bool>(plan.lanes);
     recall(plan, remembered);
     addUsualBlocks(plan);
   }
@@ -40,8 +41,8 @@ class Contest {
 
   std::string summary() const {
     const Shape& block = winner().block;
-    return cat(
-        {block[0], " ", block[1], " ", block[2], " ", winner().isFixed, " ", isDecided_, " ", steady_});
+    return cat({block[0], " ", block[1], " ", block[2], " ", winner().isFixed, " ", winner().hasLanes, " ",
+                isDecided_, " ", steady_});
   }
 
   // Gives a bit for each integer that may be built into this launch. Once they are built in, one that changes
@@ -96,12 +97,13 @@ class Contest {
   void recall(const LaunchPlan& plan, std::string_view rest) {
     Shape block{};
     std::size_t isFixed = 0;
+    std::size_t hasLanes = 0;
     std::size_t isDecided = 0;
-    for (std::size_t* number : {block.data(), &block[1], &block[2], &isFixed, &isDecided}) {
+    for (std::size_t* number : {block.data(), &block[1], &block[2], &isFixed, &hasLanes, &isDecided}) {
       if (!takeNumber(rest, *number) || !take(rest, " ")) return;
     }
     if (!isUsable(block, plan)) return;
-    candidates_[0] = {block, isFixed != 0};
+    candidates_[0] = {block, isFixed != 0, hasLanes != 0};
     isDecided_ = isDecided != 0;
     // Integers that changed in an earlier process are likely to change in this one.
     if (isDecided_) std::from_chars(rest.data(), rest.data() + rest.size(), steady_);
@@ -118,7 +120,8 @@ class Contest {
       const auto fillsDevice = static_cast<double>(16 * volumeOf(block) * device.computeUnits);
       const bool hasIdleUnits = device.type == DeviceType::Gpu && itemsIn(plan.range) <= fillsDevice;
       if (volumeOf(block) < 32 && !hasIdleUnits) return;
-      if (block != candidates_[0].block && isUsable(block, plan)) candidates_[count_++].block = block;
+      const bool isNew = block != candidates_[0].block || candidates_[0].hasLanes;
+      if (isNew && isUsable(block, plan)) candidates_[count_++].block = block;
     };
     if (plan.range.size[1] * plan.range.size[2] == 1) {
       for (const std::size_t width : kLines) add({width, 1, 1});
@@ -174,7 +177,7 @@ class Contest {
     std::partial_sort_copy(candidates_, fixed, fixed, fixed + kFixedCandidates, isFaster);
     count_ += std::min(count_, kFixedCandidates);
     for (BlockCandidate* candidate = fixed; candidate != candidates_ + count_; ++candidate)
-      *candidate = {candidate->block, true};
+      *candidate = {candidate->block, true, candidate->hasLanes};
     return nextTrial(plan, false);
   }
 

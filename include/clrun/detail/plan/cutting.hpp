@@ -2,6 +2,8 @@
 
 // Works out where a launch can be cut, and which bytes each piece needs.
 
+#include <numeric>
+
 #include "aliases.hpp"
 #include "auto_block.hpp"
 
@@ -132,7 +134,9 @@ class Cutter {
 
   // A piece must fill the device, and twice over if its items may take unequal times.
   std::size_t countPieces(std::size_t movingBytes) const {
-    const double fewestItems = static_cast<double>(limits_.pieceItems) * (plan_.kernel.may(kLoops) ? 2 : 1);
+    const double fewestItems =
+        static_cast<double>(limits_.pieceItems * std::max<std::size_t>(plan_.lanes.shape.count() / 4, 1)) *
+        (plan_.kernel.may(kLoops) ? 2 : 1);
     const std::size_t most = std::max<std::size_t>(movingBytes / bytesPerPiece(movingBytes), 1);
     return static_cast<std::size_t>(
         std::clamp(itemsIn(cut_.range) / fewestItems, 1., static_cast<double>(most)));
@@ -142,7 +146,9 @@ class Cutter {
   // the device could hold them at once.
   std::size_t countFewestCells() const {
     const bool mayWait = plan_.kernel.may(kLoops) && plan_.kernel.may(kAtomics | kFences);
-    const std::size_t items = plan_.queue.device.computeUnits * (mayWait ? 4096 : volumeOf(cut_.range.block));
+    const std::size_t inGroup =
+        std::max(volumeOf(cut_.range.block), plan_.lanes.shape.count() * volumeOf(plan_.lanes.block));
+    const std::size_t items = plan_.queue.device.computeUnits * (mayWait ? 4096 : inGroup);
     return static_cast<std::size_t>(std::ceil(static_cast<double>(items) / itemsIn(cut_.rangeOf({0, 1}))));
   }
 
@@ -154,6 +160,13 @@ class Cutter {
       side /= 2;
   }
 
+  // A cell has whole groups. It also has whole tiles of lanes, unless it may have to be as small as it can.
+  std::size_t grainOfCells() const {
+    const Shape tile{plan_.lanes.shape.width(), plan_.lanes.shape.y, 1};
+    const std::size_t side = cut_.range.block[cut_.axis];
+    return plan_.lanes && cut_.kind != Cut::Kind::Windows ? std::lcm(side, tile[cut_.axis]) : side;
+  }
+
   void divide(std::size_t wanted, std::size_t movingBytes, bool mayShrinkBlock) {
     const std::size_t pieces = countPieces(movingBytes);
     const std::size_t needed =
@@ -163,7 +176,7 @@ class Cutter {
 
     const std::size_t size = cut_.range.size[cut_.axis];
     const std::size_t leftOver = cut_.leftOverItems();
-    cut_.cellWidth = roundUp((size - 1) / wanted + 1, cut_.range.block[cut_.axis]);
+    cut_.cellWidth = roundUp((size - 1) / wanted + 1, grainOfCells());
     cut_.cells = (size - leftOver + cut_.cellWidth - 1) / cut_.cellWidth + (leftOver != 0 ? 1 : 0);
     cut_.cellsPerPiece = std::max<std::size_t>(cut_.cells / pieces, 1);
     cut_.fewestCells = countFewestCells();

@@ -3,6 +3,7 @@
 // Settles the range and the block of a launch.
 
 #include "check_split.hpp"
+#include "choose_lanes.hpp"
 #include "infer.hpp"
 #include "tuner.hpp"
 
@@ -35,7 +36,7 @@ inline bool tunesUnasked(const LaunchPlan& plan) {
   return plan.queue.device.type == DeviceType::Gpu && (kernel.may(kLoops) || itemsIn(plan.range) > 1 << 16) &&
          kernel.usesBody && kernel.program.checksRaces && !plan.range.roundUp &&
          !kernel.may(kSeesGroups | kAtomics | kOtherEffects) && !plan.isShared && !plan.isOversized() &&
-         !plan.settings.debug;
+         !plan.settings.debug && !plan.lanes;
 }
 
 inline void settleBlock(LaunchPlan& plan) {
@@ -67,7 +68,11 @@ inline void settleBlock(LaunchPlan& plan) {
   if (range.empty()) return;
   range.tune = range.tune && plan.queue.commands.canTime();
   if (!plan.isOnlyChecked && (range.tune || tunesUnasked(plan))) return Tuner::of(plan.kernel).choose(plan);
-  range.block = automaticBlock(range, kernel, plan.queue.device);
+  const DeviceInfo& device = plan.queue.device;
+  // A finding may yet rule the lanes out.
+  const bool isInPlaceOfTuner = plan.lanes && device.type == DeviceType::Gpu && !kernel.may(kSeesGroups);
+  range.block = isInPlaceOfTuner ? firstGpuBlock(plan) : automaticBlock(range, kernel, device);
+  if (!plan.lanes && device.quirks.compilesPerBlockSize) plan.lanes = padInsteadOfCompiling(plan);
 }
 
 // Where a group's private arrays all lie on one thread's stack, too many of them crash the process.
@@ -157,10 +162,13 @@ inline void settleGrid(LaunchPlan& plan, const RangeRequest& request) {
     range.size[0] = plan[request.argument].items;
   }
   if (isSplit) bindPromises(plan, splitItems);
+  const bool isInGroups = range.inGroups;
+  if (!isInGroups) plan.lanes = chooseLanes(plan);
   settleBlock(plan);
   if (range.empty()) return;
 
   settleSize(plan);
+  if (isInGroups) plan.lanes = chooseLanes(plan);
   if (plan.queue.device.quirks.stacksPrivateMemory) fitBlockToStack(plan);
   // Debug mode tells items apart by their groups, so it needs one launch. The kernel cannot tell.
   if (plan.settings.debug && !plan.kernel.may(kSeesGroups) && !divides(range.block, range.size))

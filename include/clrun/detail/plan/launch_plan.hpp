@@ -57,6 +57,18 @@ struct WatchPlan {
   std::shared_ptr<KernelCopy> innerCopy;
 };
 
+// How a lanes copy runs the launch. It has no lanes if none does.
+struct LanePlan {
+  LaneShape shape;
+  Shape block{};  // This is of the copy's own grid.
+  // If it is not 0, only the items below it in x and in y have lanes. It keeps those whose lanes would
+  // disagree from taking far longer than the others.
+  Shape innerEnd{};
+  bool hasWideIds = false;
+
+  explicit operator bool() const { return shape.count() != 0; }
+};
+
 // Such as "argument 2 'x'".
 inline std::string labelOf(const Signature& signature, std::size_t index) {
   const std::string& name = signature[index].name;
@@ -99,6 +111,8 @@ class LaunchPlan {
   Tuner* tuner = nullptr;                 // It is set if that chose the block.
   std::shared_ptr<BlockCandidate> trial;  // It is set if the tuner wants this launch timed.
   std::uint64_t tunedIntegers = 0;        // It has a bit for each argument that the tuner wants fixed.
+
+  LanePlan lanes;  // Until the copy is chosen, it is only what the range calls for.
 
   // The verdict
   LaunchNumbers numbers{range};

@@ -79,6 +79,9 @@ class RecentPlans {
       plan.rangeFrom = kept.rangeFrom;
       plan.writesOverlap = kept.writesOverlap;
       plan.waits = kept.waits;
+      plan.lanes = kept.lanes;
+      plan.copy = kept.copy;
+      if (kept.copy) plan.build = kept.copy->build.get();
       return true;
     }
     return false;
@@ -96,6 +99,8 @@ class RecentPlans {
     kept.rangeFrom = plan.rangeFrom;
     kept.writesOverlap = plan.writesOverlap;
     kept.waits = plan.waits;
+    kept.lanes = plan.lanes;
+    kept.copy = plan.copy;
   }
 
   // It takes all the memory that it will need, so that no later launch allocates.
@@ -115,10 +120,13 @@ class RecentPlans {
     std::size_t rangeFrom = 0;
     bool writesOverlap = false;
     Waits waits = Waits::Never;
+    LanePlan lanes;
+    std::shared_ptr<KernelCopy> copy;
   };
 
   static bool followsFromCall(const LaunchPlan& plan) {
-    if (plan.dependsOnHistory || plan.build != &plan.kernel.usual) return false;
+    const bool isPlainLanes = plan.lanes && plan.build->kind == KernelBuild::Kind::Faster;
+    if (plan.dependsOnHistory || (plan.build != &plan.kernel.usual && !isPlainLanes)) return false;
     if (plan.has(Passed::Empty) || plan.kernel.may(kFollowsPointers)) return false;
     for (std::size_t i = 0; i < plan.args.size; ++i) {
       if (plan[i].claim.touch == Touch::Fills || plan.args[i].isFixed) return false;

@@ -39,6 +39,7 @@ class Tuner {
     const BlockCandidate& chosen = plan.trial ? *plan.trial : contest->winner();
     plan.dependsOnHistory = true;
     plan.range.block = chosen.block;
+    if (!chosen.hasLanes) plan.lanes = {};
     plan.tunedIntegers = chosen.isFixed ? steady : 0;
     if (plan.trial || !unsaved_.empty()) plan.tuner = this;
   }

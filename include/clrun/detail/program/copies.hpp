@@ -164,18 +164,19 @@ inline std::string writeCopy(Unit& unit, const KernelState& kernel, const CopyKi
   const auto edit = [&](const List<const Entity*>& functions, TokenEditor& editor) {
     editForKind(unit, declaration, kernel.facts, kind, !kernel.program.checksRaces, functions, editor);
   };
-  const char* pieceFunctions = kind.isForPieces ? kPieceFunctions : "";
+  std::string ownFunctions = kind.isForPieces ? kPieceFunctions : "";
+  if (kind.lanes.shape.count() != 0) ownFunctions = laneFunctionsFor(kind.lanes);
   if (!isForDebugMode && kind.watch.empty()) {
     TokenEditor editor(unit);
     edit(removeOtherFunctions(unit, *declaration.function, editor), editor);
-    return pieceFunctions + std::move(editor).text();
+    return ownFunctions + std::move(editor).text();
   }
   if (!kernel.usesBody) throw NotUnderstood{"its body was not followed"};
   const CheckedCopy checked = CheckedCopyWriter(unit, kernel.signature, kernel.facts, checkedTargetOf(kernel),
                                                 isForDebugMode ? nullptr : &kind.watch)
                                   .write(edit);
   layout = checked;
-  return checked.sites.empty() ? "" : pieceFunctions + checked.text;
+  return checked.sites.empty() ? "" : ownFunctions + checked.text;
 }
 
 inline std::shared_ptr<KernelCopy> copyOf(KernelState& kernel, const CopyKind& kind,

@@ -9,6 +9,7 @@
 
 namespace clrun::CLRUN_DETAIL {
 
+struct LaneProspects;
 class Paces;
 class RecentPlans;
 class Tuner;
@@ -53,6 +54,8 @@ struct KernelState {
 
   std::mutex mutex;  // guards all below; nothing waits under it
   RecentTable copies{16};
+  std::shared_ptr<const LaneProspects> laneProspects;
+  List<Shape> oddBlocks;  // These automatic blocks have each cost a compile.
   std::shared_ptr<Tuner> tuner;
   std::shared_ptr<Paces> paces;
   std::shared_ptr<RecentPlans> recentPlans;

@@ -164,6 +164,17 @@ class BarrierVotes {
                    {"({ ", isSwitch && test.type->isInteger() ? nameOf(test.type->base) : "int",
                     " clrun_vote = ", isSwitch ? "(" : "!!("},
                    {"); ", votes, " clrun_vote; })"});
+    if (!isFinal_ || sure == nullptr || branch.kind == Kind::DoLoop) return;
+    for (const Node* arm : {branch.then, branch.otherwise}) {
+      if (arm != nullptr && arm->kind == Kind::Block && waitsIn(*arm))
+        editor_.wrap(*arm, {"{", meeting(apartAt(test.first))}, {"}"});
+    }
+  }
+
+  // If a branch that differs between items lies between a vote's branch and a barrier, PoCL may give all
+  // items the first one's way through it. A barrier right after the vote's branch keeps it from that.
+  static std::string meeting(const std::string& apart) {
+    return cat({"if (!(", apart, ")) barrier(CLK_LOCAL_MEM_FENCE);"});
   }
 
   // The innermost statement, other than `inner` and those in it, that puts this jump off.

@@ -4,7 +4,7 @@
 // do not overlap, and which integers it passes.
 
 #include "check_layout.hpp"
-#include "piece_copy.hpp"
+#include "lanes_copy.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -68,10 +68,11 @@ struct CopyKind {
   List<FixedInteger> integers;  // The kernel still takes these, so that a launch is the same without them.
   bool isUnaliased, isForPieces;
   WatchList watch{};
+  LanesKind lanes{};
 
   std::string key() const {
-    return cat({isUnaliased, isForPieces, watch.innerAxis, watch.shadowed, " ", integers.size(), " ",
-                integers.bytes(), watch.accesses.bytes()});
+    return cat({bytesOfKey(lanes.shape), lanes.hasWideIds, isUnaliased, isForPieces, watch.innerAxis,
+                watch.shadowed, " ", integers.size(), " ", integers.bytes(), watch.accesses.bytes()});
   }
 };
 
@@ -81,7 +82,9 @@ inline void editForKind(const Unit& unit, const Unit::Declaration& kernel, const
                         const CopyKind& kind, bool mayRace, const List<const Entity*>& functions,
                         TokenEditor& editor) {
   if (kind.isUnaliased) addRestrict(*kernel.function, facts, mayRace, editor);
-  if (kind.isForPieces) editForPieces(unit, kernel, facts, functions, editor);
+  const bool hasLanes = kind.lanes.shape.count() != 0;
+  if (kind.isForPieces) shiftPointers(unit, kernel, editor);
+  if (kind.isForPieces && !hasLanes && (facts.uses & kSeesWholeRange) != 0) hideCut(unit, functions, editor);
   for (const FixedInteger& integer : kind.integers) {
     const Entity* parameter = kernel.function->parameters;
     for (std::size_t i = 0; i < integer.parameter; ++i) parameter = parameter->next;
@@ -91,6 +94,7 @@ inline void editForKind(const Unit& unit, const Unit::Declaration& kernel, const
     editor.before(kernel.body + 1, cat({"__typeof__(", unused, ") ", parameter->name->text(),
                                         " = (__typeof__(", unused, "))", integer.bits, "UL;"}));
   }
+  if (hasLanes) editForLanes(unit, kernel, functions, kind.lanes, editor);
 }
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -23,10 +23,28 @@ size_t clrun_get_global_linear_id(ulong4 cut) {
 }
 )";
 
+// Turns the calls of some built-in functions into calls of the library's own. Those get the variable `name`
+// first, and so does each helper. `functions` are the kernel and those that it reaches. Throws NotUnderstood.
+inline void redirectGridCalls(const Unit& unit, const List<const Entity*>& functions, const char* type,
+                              const char* name, FunctionRef<bool(const Builtin&)> isRedirected,
+                              TokenEditor& editor) {
+  for (const Parser::Heading& heading : unit.parser.headings) {
+    if (std::count(functions.begin() + 1, functions.end(), heading.function) != 0)
+      editor.addFirstInList(heading.parameters, cat({type, " ", name}));
+  }
+  for (const Entity* function : functions) {
+    forEachCall(*function, [&](const Node& node) {
+      const bool isReplaced = isRedirected(builtinNamed(node.name->text()));
+      if (node.entity != nullptr ? isReplaced : calls(node, Role::Unknown))
+        unit.program.vocabulary.giveUp(*node.name, {node.name->text(), " may tell a piece from the whole"});
+      if (isReplaced) editor.replace(node.name, cat({"clrun_", node.name->text()}));
+      if (isReplaced || node.entity != nullptr) editor.addFirstInList(node.name + 1, name);
+    });
+  }
+}
+
 // The kernel's new parameters come first: clrun_cut, and the bytes to add to each global pointer.
-// `functions` are those that the kernel reaches. Throws NotUnderstood.
-inline void editForPieces(const Unit& unit, const Unit::Declaration& kernel, const KernelFacts& facts,
-                          const List<const Entity*>& functions, TokenEditor& editor) {
+inline void shiftPointers(const Unit& unit, const Unit::Declaration& kernel, TokenEditor& editor) {
   std::string added = "const ulong4 clrun_cut";
   std::size_t index = 0;
   for (const Entity* parameter = kernel.function->parameters; parameter != nullptr;
@@ -39,24 +57,15 @@ inline void editForPieces(const Unit& unit, const Unit::Declaration& kernel, con
     editor.before(kernel.body + 1, cat({type, " ", parameter->name->text(), " = (", type,
                                         ")((__global char*)", given, " + clrun_shift", index, ");"}));
   }
-  const bool needsCut = (facts.uses & kSeesWholeRange) != 0;
   for (const Parser::Heading& heading : unit.parser.headings) {
-    if (heading.function == kernel.function) {
-      editor.addFirstInList(heading.parameters, added);
-    } else if (needsCut && std::count(functions.begin(), functions.end(), heading.function) != 0) {
-      editor.addFirstInList(heading.parameters, "const ulong4 clrun_cut");
-    }
+    if (heading.function == kernel.function) editor.addFirstInList(heading.parameters, added);
   }
-  for (const Entity* function : functions) {
-    forEachCall(*function, [&](const Node& node) {
-      if (!needsCut) return;
-      const bool isReplaced = builtinNamed(node.name->text()).has(Builtin::kTellsRange);
-      if (node.entity != nullptr ? isReplaced : calls(node, Role::Unknown))
-        unit.program.vocabulary.giveUp(*node.name, {node.name->text(), " may tell a piece from the whole"});
-      if (isReplaced) editor.replace(node.name, cat({"clrun_", node.name->text()}));
-      if (isReplaced || node.entity != nullptr) editor.addFirstInList(node.name + 1, "clrun_cut");
-    });
-  }
+}
+
+// Throws NotUnderstood.
+inline void hideCut(const Unit& unit, const List<const Entity*>& functions, TokenEditor& editor) {
+  const auto tellsRange = [](const Builtin& function) { return function.has(Builtin::kTellsRange); };
+  redirectGridCalls(unit, functions, "const ulong4", "clrun_cut", tellsRange, editor);
 }
 
 }  // namespace clrun::CLRUN_DETAIL

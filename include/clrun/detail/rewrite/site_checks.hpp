@@ -161,7 +161,7 @@ class SiteChecks {
     } else if (pointer != nullptr) {
       editor_.wrap(*pointer, {"CLRUN_CHECK", arguments, "("}, {"))"});
     } else {
-      editor_.wrap(node, {"CLRUN_AT", arguments, "("}, {"))"});
+      editor_.wrapInnermost(node, {"CLRUN_AT", arguments, "("}, {"))"});
     }
   }
 

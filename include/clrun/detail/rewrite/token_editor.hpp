@@ -24,6 +24,12 @@ class TokenEditor {
     wraps_.push({node.first, node.end, arena_.keep(cat(opening)), arena_.keep(cat(closing)), wraps_.size()});
   }
 
+  // For a wrap that needs the place itself, where others around the same tokens may give only its value.
+  void wrapInnermost(const Node& node, Message opening, Message closing) {
+    wrap(node, opening, closing);
+    wraps_.back().order += std::size_t{1} << 30;
+  }
+
   // Adds a parameter or an argument at the front of the list that this parenthesis opens.
   void addFirstInList(const Token* parenthesis, std::string_view text) {
     const bool isVoid = parenthesis[1].is("void") && parenthesis[2].is(")");
@@ -37,6 +43,15 @@ class TokenEditor {
     for (std::size_t i = firstPragmaFrom(first + 1); i < firstPragmaFrom(end); ++i)
       edits_.pragmas[i].isRemoved = program_.pragmas[i].reach != Pragma::Reach::File;
     for (; first != end; ++first) slotOf(first).isRemoved = true;
+  }
+
+  // Of the earlier edits to these tokens, only the text before the first stays.
+  void replaceAll(const Token* first, const Token* end, std::string_view text) {
+    const Edit replaced{slotOf(first).before, arena_.keep(text)};
+    const Edit earlier = slotOf(first - 1);
+    remove(first - 1, end);
+    slotOf(first - 1) = earlier;
+    slotOf(first) = replaced;
   }
 
   // The tokens as they stand so far, on one line.
@@ -96,7 +111,7 @@ class TokenEditor {
   void keepPragmasWithTheirStatements() {
     for (std::size_t i = 0; i < program_.pragmas.size(); ++i) {
       const Pragma& pragma = program_.pragmas[i];
-      if (pragma.reach == Pragma::Reach::Statement)
+      if (pragma.reach == Pragma::Reach::Statement && !edits_.pragmas[i].isRemoved)
         edits_.pragmas[i].before = std::exchange(edits_.tokens[pragma.before].before, "");
     }
   }

@@ -6,6 +6,7 @@
 #include "../plan/pace.hpp"
 #include "../plan/words.hpp"
 #include "../program/copies.hpp"
+#include "lane_parts.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -103,7 +104,7 @@ inline void addArgumentsOfPiece(const LaunchPlan& plan, const Substitutes& given
 // Sets the arguments that a copy has in front of the kernel's own, and gives their number.
 inline cl_uint setAddedArguments(const LaunchPlan& plan, KernelBuild::Kind kind, const Substitutes& given,
                                  const RangeData& piece, cl_kernel kernel) {
-  cl_uint count = 0;
+  cl_uint count = plan.lanes ? 1 : 0;  // Each part of the launch sets that one.
   const auto add = [&](const void* value, std::size_t bytes) {
     checkStatus(clSetKernelArg(kernel, count++, bytes, value), "set an argument");
   };
@@ -187,7 +188,7 @@ inline void enqueueBuild(const LaunchPlan& plan, KernelBuild& build, const Subst
 
   const std::lock_guard lock(build.mutex);
   setArguments(plan, build, given, piece, kernel);
-  for (const GridParts::Part& part : GridParts(piece, queue.device)) {
+  const auto launch = [&](const GridParts::Part& part) {
     if (events.timed && events.first() == nullptr) events.first = std::move(events.last);
     const auto enqueue = [&](cl_command_queue handle, cl_event* event) {
       const bool isMoved = (part.offset[0] | part.offset[1] | part.offset[2]) != 0;
@@ -198,7 +199,15 @@ inline void enqueueBuild(const LaunchPlan& plan, KernelBuild& build, const Subst
     const cl_int status = queue.trySubmit(enqueue, tracking);
     if (status != CL_SUCCESS) failLaunch(plan, build, status);
     events.hasStarted = true;
+  };
+  if (!plan.lanes) {
+    for (const GridParts::Part& part : GridParts(piece, queue.device)) launch(part);
+    return;
   }
+  forEachLanePart(plan, piece, [&](const LanePart& part) {
+    checkStatus(part.setRange(kernel, plan.lanes.hasWideIds), "set an argument");
+    launch({{}, part.grid, plan.lanes.block});
+  });
 }
 
 // Only the borders run under the watch.

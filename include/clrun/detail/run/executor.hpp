@@ -53,6 +53,7 @@ class Executor {
       plan.has(Passed::Svm) ? handOverSvm(plan, enqueue) : enqueue();
     });
     if (counts) plan.kernel.tally.add(piece.offset == plan.range.offset ? plan.arrayBytes : 0);
+    if (counts && plan.lanes) ++plan.queue.context.recorder.launchesWithLanes;
   }
 
   // If so, the kernel's own event can stand for the call.
