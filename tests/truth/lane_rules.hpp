@@ -71,8 +71,8 @@ inline const Rules kLaneRules = {
       "for (uint t = 0; t < 10; ++t) { if (t == n % 16) break; sum ^= from + ROW(); }"}},
     // The body, with its guards.
     {'G',
-     {"@S @S @S RESULT(@e);", "if (@g) { @S @S RESULT(@e); }", "if (!(@g)) return; @G", "if (@g) { @S RESULT(@e); } else { @S }",
-      "@S @G"}},
+     {"@S @S @S RESULT(@e);", "if (@g) { @S @S RESULT(@e); }", "if (!(@g)) return; @G",
+      "if (@g) { @S RESULT(@e); } else { @S }", "@S @G"}},
     // A value, an expression, a condition, and a count of turns.
     {'V', {"@s", "@k", "(uint)n", "(uint)x", "(uint)y", "@J", "@s", "(uint)o[I + @e]"}},
     {'E',

@@ -1,4 +1,4 @@
-// The OpenCL layer of "clrun run": the two functions that a loader calls, and the calls that it takes over.
+// The OpenCL layer of "clrun run": the functions that a loader calls, and the calls that it takes over.
 #include "launch.hpp"
 
 namespace layer {
@@ -121,3 +121,12 @@ cl_int CL_API_CALL clInitLayer(cl_uint count, const cl_icd_dispatch* target, cl_
   *own = &table;
   return CL_SUCCESS;
 }
+
+// Newer loaders pass over a layer that lacks these two.
+extern "C" cl_int CL_API_CALL clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch* target,
+                                                        cl_uint* ownCount, const cl_icd_dispatch** own,
+                                                        const cl_ulong* /*properties*/) {
+  return clInitLayer(count, target, ownCount, own);
+}
+
+extern "C" cl_int CL_API_CALL clDeinitLayer() { return CL_SUCCESS; }

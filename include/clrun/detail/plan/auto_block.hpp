@@ -3,6 +3,7 @@
 // Chooses a work-group size. benchmarks/blocks.cpp holds the choices against a sweep.
 
 #include "../../range.hpp"
+#include "../analysis/terms.hpp"
 #include "../program/program_state.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -29,7 +30,13 @@ inline Shape idealBlock(const RangeData& range, const KernelState& kernel, const
   const bool cpu = device.type == DeviceType::Cpu;
   if (range.size[1] == 1 && range.size[2] == 1) return {cpu ? 4096U : 256U, 1, 1};
   if (kernel.may(kStridesInX)) return cpu ? Shape{8, 512, 1} : Shape{4, 64, 1};
-  return cpu ? Shape{4096, 1, 1} : Shape{128, 2, 1};
+  if (!cpu) return {128, 2, 1};
+  // Whole rows stream best, but PoCL's masked vector code for a guard is quicker in rows that it can unroll.
+  constexpr Shape kTile{32, 8, 1};
+  const auto isGuarded = [](const PossibleAccess& access) { return access.guard != Terms::kTrue; };
+  const bool hasGuards = std::any_of(kernel.facts.accesses.begin(), kernel.facts.accesses.end(), isGuarded);
+  return hasGuards && device.quirks.compilesPerBlockSize && divides(kTile, range.size) ? kTile
+                                                                                       : Shape{4096, 1, 1};
 }
 
 // The ideal shape, shrunk to the range and to the device's limits.

@@ -12,6 +12,8 @@ inline double costOfWarp(const AccessPattern& pattern, std::size_t width) {
   const auto columns = static_cast<double>(width);
   double cost = 0;
   for (const AccessPattern::Access& access : pattern.accesses) {
+    // What a whole row or column reads just once is in the cache.
+    if (!access.walks && (access.perColumn == 0 || access.perRow == 0)) continue;
     // A loop comes back to its cache lines, so there the lines count. Elsewhere the parts of a line do.
     const double unit = access.walks ? 128 : 32;
     const auto units = [&](double items, double step) { return std::clamp(items * step / unit, 1., items); };

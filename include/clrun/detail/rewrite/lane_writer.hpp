@@ -23,8 +23,9 @@ struct LaneSurvey {
   bool sharesUnevenLoop = false;  // They do so for as long as all of them stay in it.
   bool hasLoopApart = false;  // A long loop runs for one lane after another, or misses an element to hold.
   bool unrollsLoop = false;
-  std::size_t tokens = 0;  // Each lane adds about so many to what the compiler has to do.
-  std::size_t words = 0;   // Each lane keeps about so many 32-bit words through the loops.
+  bool indexesVariable = false;  // A private array has an index that unrolling does not make a constant.
+  std::size_t tokens = 0;        // Each lane adds about so many to what the compiler has to do.
+  std::size_t words = 0;         // Each lane keeps about so many 32-bit words through the loops.
 };
 
 class LaneWriter {
@@ -83,6 +84,7 @@ class LaneWriter {
     if ((axes & kBothAxes) == 0) return axes;
     survey.tokens += unrolled_ * static_cast<std::size_t>(code.end - code.first);
     survey.sharesLoop = survey.sharesLoop || isInLongLoop_;
+    survey.indexesVariable = survey.indexesVariable || (unrolled_ == 1 && anyNode(code, &hasMovingIndex));
     hasStored_ = hasStored_ || mayStore(code);
     return axes;
   }

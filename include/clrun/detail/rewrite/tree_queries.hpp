@@ -69,6 +69,12 @@ inline bool liesInVariable(const Node& place) {
   return base.kind == Node::Kind::Address && liesInVariable(*base.lhs);
 }
 
+inline bool hasMovingIndex(const Node& node) {
+  const bool isIndexed = node.kind == Node::Kind::Dereference && node.lhs->kind == Node::Kind::Index;
+  return isIndexed && node.type->space != Space::Constant && liesInVariable(node) &&
+         !node.lhs->rhs->isConstant();
+}
+
 // Whether this very node may write behind a pointer, or to an image.
 inline bool isStore(const Node& node) {
   if (const Node* target = targetOf(node)) return !liesInVariable(*target);
