@@ -9,8 +9,8 @@ sources '*.hpp' '*.h' '*.cpp' '*.cl' | xargs -0 clang-format --dry-run --Werror
 
 step "Includes point one way"
 # Each layer may include those before it, and the public headers that hold plain values.
-layers=(base opencl arg diagnostics device frontend analysis witness rewrite program memory transfer buffer plan run)
-allowed='\.\./(error|count|range|signature|profile|build_options|device_query)\.hpp'
+layers=(base opencl arg diagnostics device frontend analysis witness rewrite program memory transfer buffer plan run explain)
+allowed='\.\./(error|count|range|signature|profile|build_options|device_query|explanation)\.hpp'
 for layer in "${layers[@]}"; do
   allowed+="|($layer)/"
   if grep -rn '^#include "\.\./' include/clrun/detail | grep -E "^include/clrun/detail/($layer)/" | grep -vE "\"\.\./($allowed)"; then exit 1; fi

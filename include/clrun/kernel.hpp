@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "arg.hpp"
+#include "detail/base/function_ref.hpp"
 #include "event.hpp"
 #include "range.hpp"
 #include "signature.hpp"
@@ -12,6 +13,7 @@ namespace clrun {
 namespace CLRUN_DETAIL {
 struct HeldArguments;
 struct KernelState;
+class LaunchPlan;
 class QueueState;
 }  // namespace CLRUN_DETAIL
 
@@ -25,8 +27,15 @@ struct CheckResult {
   std::size_t findings = 0;
   /// Only the data can settle whether it goes wrong, so a launch would check that on the device.
   bool needsData = false;
+  /// The data or debug mode calls for checks on the device, but no copy of the kernel can make them.
+  bool lacksDeviceChecks = false;
+  /// It differs from earlier calls only in numbers that keep changing, so it was not searched in full. It
+  /// will be if it is repeated.
+  bool isLikeEarlier = false;
   /// It may use a variable of its program, so it depends on that program's earlier launches.
   bool usesVariables = false;
+  /// It may call printf().
+  bool prints = false;
 };
 
 /// One kernel of a program, callable like a function from any number of threads. Cheap to copy.
@@ -48,16 +57,16 @@ class Kernel {
   /// date and safe to reuse.
   template <class Items, class... Args>
   void operator()(const Items& rangeOrBlocksize, Args&&... args) const {
-    launch(detail::requestOf(rangeOrBlocksize),
-           detail::describeAll<detail::ArgLifetime::ForTheCall>(std::forward<Args>(args)...), false);
+    internalLaunch(detail::requestOf(rangeOrBlocksize),
+                   detail::describeAll<detail::ArgLifetime::ForTheCall>(std::forward<Args>(args)...), false);
   }
 
   /// The same without waiting. Lvalue arrays must outlive the Event.
   template <class Items, class... Args>
   Event async(const Items& rangeOrBlocksize, Args&&... args) const {
-    return Event(launch(detail::requestOf(rangeOrBlocksize),
-                        detail::describeAll<detail::ArgLifetime::Indefinitely>(std::forward<Args>(args)...),
-                        true));
+    return Event(internalLaunch(
+        detail::requestOf(rangeOrBlocksize),
+        detail::describeAll<detail::ArgLifetime::Indefinitely>(std::forward<Args>(args)...), true));
   }
 
   /// Checks a call as a launch would, and throws what that would throw beforehand. Nothing runs.
@@ -99,12 +108,17 @@ class Kernel {
   /// Launches set all of its arguments, so do not use it while another thread calls this kernel.
   cl::Kernel cl() const;
 
+  detail::KernelState& internal() const;
+  Kernel internalWithoutHeld() const { return {queue_, state_}; }
+  std::shared_ptr<detail::PendingCall> internalLaunch(const detail::RangeRequest& request,
+                                                      detail::ArgList args, bool isAsync) const;
+  // Gives `look` the plan of a call. Unless that `isWhole`, it goes only as far as the verdict.
+  void internalPlan(const detail::RangeRequest& request, detail::ArgList args, bool isWhole,
+                    detail::FunctionRef<void(detail::LaunchPlan&)> look) const;
+
  private:
-  detail::KernelState& state() const;
   Kernel hold(std::string_view parameter, const detail::ArgData& argument) const;
   CheckResult checkOnly(const detail::RangeRequest& request, detail::ArgList args) const;
-  std::shared_ptr<detail::PendingCall> launch(const detail::RangeRequest& request, detail::ArgList args,
-                                              bool isAsync) const;
 
   std::shared_ptr<detail::QueueState> queue_;
   std::shared_ptr<detail::KernelState> state_;

@@ -24,6 +24,11 @@ int main() {
   throw clrun::Error(clrun::statusName(CL_INVALID_VALUE));
 #elif defined(USE_event)
   clrun::Event().wait();
+#elif defined(USE_explain)
+  const auto call = +[](const clrun::Kernel& kernel) { return clrun::explain(kernel, 0, 1).html(); };
+  return call == nullptr ? 1 : 0;
+#elif defined(USE_explanation)
+  return clrun::Explanation().causes.empty() ? 0 : 1;
 #elif defined(USE_host_vector)
   return clrun::HostVector<int>(clrun::Context(), 1)[0];
 #elif defined(USE_image)

@@ -53,11 +53,18 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(
             self.run_clrun(0, *arguments).stdout,
             "k(int n, const global int* x, global int* y, local int* s)\n"
-            "  n: by value\n  x: to device\n  y: to device and back\n  s: none\n",
+            "  n: by value\n  x: to device\n  y: to device and back\n  s: none\n"
+            "  No lanes: the items of a group may work together\n",
         )
         report = json.loads(self.run_clrun(0, *arguments, "--json").stdout)
         self.assertIsNone(report["error"])
         self.assertEqual(report["kernels"][0]["parameters"][1]["transfer"], "to device")
+
+    def test_check_names_the_lines_that_waste_work(self):
+        (self.folder / "k.cl").write_text("kernel void k(global int* n) {\n  atomic_inc(n);\n}")
+        self.assertRegex(self.run_clrun(0, "check", "k.cl").stdout, r"k.cl:2: .* take turns at one element")
+        (kernel,) = json.loads(self.run_clrun(0, "check", "k.cl", "--json").stdout)["kernels"]
+        self.assertEqual([cause["line"] for cause in kernel["causes"]], [2])
 
     def test_check_says_what_it_could_not_prove(self):
         (self.folder / "k.cl").write_text(

@@ -41,6 +41,10 @@ kernel void flip(global int* x, local int* tile, global int* none) {
 kernel void pixels(read_only image2d_t image, sampler_t sampler, global int* x) {
   x[get_global_id(0)] = read_imagei(image, sampler, (int2)(get_global_id(0), 0)).x;
 }
+kernel void total2(global const int* x, global int* sum) { sum[0] += x[get_global_id(0)]; } kernel void total3(global const int* x, global int* sum) { sum[0] += x[get_global_id(0)]; }
+kernel void spread(global int* x, int n) { x[get_global_id(0) / (n == 2900 ? 2 : 1)] += n; }
+kernel void nested(global int* f, global int* x) { add(x, 1); size_t i = get_global_id(0); x[i] = f[i] ? f[i + 1] : 2; }
+kernel void slow(global int* x) { for (int j = 0; j < 2000; ++j) x[get_global_id(0)] += x[get_global_id(0)] < 2000 + get_global_id(0); }
 kernel void blocks(global int* x) { x[get_global_id(0)] = get_local_size(0); }
 )";
 
@@ -101,6 +105,51 @@ void racesOnData(Setup& s) {
   std::_Exit(0);
 }
 
+void racesAndWrites(Setup& s) {
+  s.run(s.kernel("count", s.x, s.y));
+  s.queue.enqueueWriteBuffer(s.y, CL_TRUE, 0, sizeof(int), from(0).data());
+  std::_Exit(0);
+}
+
+void neverWaits(Setup& s) {
+  static std::atomic<bool> hasEnded{false};
+  s.queue.enqueueNativeKernel(
+      [](void* /*data*/) {
+        while (!hasEnded) std::this_thread::yield();
+      },
+      {nullptr, 0});
+  s.run(s.kernel("count", s.x, s.y));
+  std::_Exit(0);
+}
+
+void racesInTwins(Setup& s) {
+  for (const char* name : {"total2", "total3"}) s.run(s.kernel(name, s.x, s.y));
+  s.queue.finish();
+}
+
+// By then the searches have had their share, and pass over a launch that does not repeat.
+void racesLate(Setup& s) {
+  cl::Kernel spread = s.kernel("spread", s.x, 0);
+  for (int n = 0; n < 2903; ++n) {
+    spread.setArg(1, std::min(n, 2900));
+    s.run(spread);
+  }
+  s.queue.finish();
+}
+
+void hasNoCopy(Setup& s) {
+  s.queue.enqueueFillBuffer(s.x, 0, 0, kItems * sizeof(int));
+  s.run(s.kernel("nested", s.x, s.y));
+  s.queue.finish();
+}
+
+void takesLong(Setup& s) {
+  s.run(s.kernel("add", s.y, 1));
+  s.run(s.kernel("slow", s.x));
+  s.run(s.kernel("add", s.x, 1));
+  EXPECT(s.read(s.x) == from(2001) && s.read(s.y) == from(1));
+}
+
 void gathersTooFar(Setup& s) {
   s.run(s.kernel("gather", s.x, s.y));
   s.queue.finish();
@@ -148,7 +197,8 @@ void usesEvents(Setup& s) {
     EXPECT(last[0].getProfilingInfo<CL_PROFILING_COMMAND_END>() > started);
   }
   cl::Event untimed;
-  s.queue.enqueueNDRangeKernel(s.kernel("add", s.x, 1), {}, kItems, {}, nullptr, &untimed);
+  cl::CommandQueue(s.context, s.device)
+      .enqueueNDRangeKernel(s.kernel("add", s.x, 1), {}, kItems, {}, nullptr, &untimed);
   untimed.wait();
   cl_ulong time = 0;
   EXPECT(untimed.getProfilingInfo(CL_PROFILING_COMMAND_END, &time) == CL_PROFILING_INFO_NOT_AVAILABLE);
@@ -163,6 +213,17 @@ void holdsTheQueue(Setup& s) {
   gate.setStatus(CL_COMPLETE);
   s.run(s.kernel("add", s.x, 1));
   EXPECT(s.read(s.x) == from(2));
+}
+
+void holdsANativeKernel(Setup& s) {
+  static std::atomic<bool> isLaunched{false};
+  const auto await = [](void* /*data*/) {
+    while (!isLaunched) std::this_thread::yield();
+  };
+  EXPECT(s.queue.enqueueNativeKernel(await, {nullptr, 0}) == CL_SUCCESS);
+  s.run(s.kernel("add", s.x, 1));
+  isLaunched = true;
+  EXPECT(s.read(s.x) == from(1));
 }
 
 void usesMemoryOfAllKinds(Setup& s) {
@@ -193,6 +254,7 @@ void releasesAll(Setup& /*other*/) {
     clSetMemObjectDestructorCallback(own.x(), count, nullptr);
     clSetContextDestructorCallback(own.context(), count, nullptr);
     repeats(own);
+    own.run(own.kernel("slow", own.x));
   }
   for (int i = 0; i < 500 && gone != 2; ++i) std::this_thread::sleep_for(std::chrono::milliseconds(10));
   EXPECT(gone == 2);
@@ -271,6 +333,17 @@ void launchesFromACallback(Setup& s) {
   EXPECT(s.read(s.x) == from(1));
 }
 
+void launchesFromABuild(Setup& s) {
+  const auto launch = [](cl_program /*built*/, void* setup) {
+    const Setup& own = *static_cast<Setup*>(setup);
+    own.run(own.kernel("add", own.x, 1));
+  };
+  s.program = cl::Program(s.context, kSource);
+  s.program.build("", launch, &s);
+  s.run(s.kernel("add", s.x, 1));
+  EXPECT(s.read(s.x) == from(2));
+}
+
 void makesWrongCalls(Setup& s) {
   const cl::Kernel add = s.kernel("add", s.x, 1);
   EXPECT(s.queue.enqueueNDRangeKernel(add, {}, 100, 64) == CL_INVALID_WORK_GROUP_SIZE);
@@ -295,6 +368,14 @@ int main(int /*argc*/, char** argv) {
   const std::map<std::string, void (*)(Setup&)> programs{NAMED(repeats),
                                                          NAMED(races),
                                                          NAMED(racesOnData),
+                                                         NAMED(racesAndWrites),
+                                                         NAMED(neverWaits),
+                                                         NAMED(racesInTwins),
+                                                         NAMED(racesLate),
+                                                         NAMED(hasNoCopy),
+                                                         NAMED(takesLong),
+                                                         NAMED(holdsANativeKernel),
+                                                         NAMED(launchesFromABuild),
                                                          NAMED(gathersTooFar),
                                                          NAMED(givesADouble),
                                                          NAMED(crashes),

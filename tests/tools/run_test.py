@@ -73,6 +73,8 @@ class RunTest(unittest.TestCase):
         for mode, name, words in (
             ([], "racesOnData", "both write element 0 of argument 2 'n'"),
             (["--faster"], "racesOnData", "both write element 0 of argument 2 'n'"),
+            ([], "racesAndWrites", "both write element 0 of argument 2 'n'"),
+            ([], "racesLate", "both write"),
             ([], "replacesABuffer", "element 63 of argument 1 'x', which has 63"),
             ([], "givesADouble", "is a real of 4 bytes, but was given 8"),
             (["--debug"], "gathersTooFar", "past the end of argument 1 'at'"),
@@ -87,6 +89,8 @@ class RunTest(unittest.TestCase):
             ("usesSvm", 1, "shared virtual memory"),
             ("links", 40, "separate compiles"),
             ("launchesFromACallback", 1, "callback"),
+            ("launchesFromABuild", 1, "callback"),
+            ("hasNoCopy", 1, "checked on the host"),
         ):
             for mode in MODES:
                 with self.subTest(name=name, mode=mode):
@@ -97,9 +101,26 @@ class RunTest(unittest.TestCase):
 
     def test_a_queue_that_waits_for_the_program_is_never_waited_for(self):
         self.assertEqual(self.report(["--faster"], PLAIN, "holdsTheQueue")["checked"], 2)
-        ((count, reason),) = self.reasons(self.report(["--debug"], PLAIN, "holdsTheQueue"))
-        self.assertEqual(count, 1)
-        self.assertIn("checked on the host", reason)
+        for name in ("holdsTheQueue", "holdsANativeKernel"):
+            ((count, reason),) = self.reasons(self.report(["--debug", "--explain"], PLAIN, name))
+            self.assertEqual(count, 1)
+            self.assertIn("checked on the host", reason)
+
+    def test_a_launch_whose_answer_never_came_is_not_checked(self):
+        ((_, reason),) = self.reasons(self.report(["--strict"], PLAIN, "neverWaits", code=1))
+        self.assertIn("without waiting", reason)
+
+    def test_kernels_with_like_names_keep_their_findings(self):
+        self.assertEqual(len(self.findings(self.report([], PLAIN, "racesInTwins"))), 2)
+
+    def test_explain_changes_nothing_and_writes_a_page_of_the_costliest(self):
+        report = self.report(["--explain"], PLAIN, "takesLong")
+        self.assertEqual((report["launches"], report["notes"]), (3, []))
+        costliest = report["kernels"][0]["name"]
+        self.assertIn(f"clrun: {costliest} takes ", self.done.stderr)
+        page = (self.folder / "clrun-explain.html").read_text()
+        self.assertEqual(re.findall(r"<h1>(\w+) takes", page)[0], costliest)
+        self.assertIn("total was not explained", self.clrun(0, "--explain", PLAIN, "races").stderr)
 
     def test_a_binary_is_checked_only_if_this_process_built_it(self):
         self.assertEqual(self.report(["--faster"], PLAIN, "keepsABinary")["checked"], 40)

@@ -3,6 +3,7 @@
 // clrun check
 
 #include <clrun/clrun.hpp>
+#include <clrun/explain.hpp>
 #include <iostream>
 
 #include "../../src/header/diagnostics.hpp"
@@ -45,6 +46,8 @@ inline void printText(const Report& report) {
     const std::string whyNoLanes = kernel.whyNoLanes();
     std::cout << (whyNoLanes.empty() ? "  Large launches may have lanes" : "  No lanes: " + whyNoLanes)
               << '\n';
+    for (const clrun::Cause& cause : clrun::causesIn(kernel))
+      std::cout << "  " << cause.file << ':' << cause.line << ": " << cause.text << '\n';
   }
 }
 
@@ -60,9 +63,16 @@ inline std::string kernelJson(const clrun::Kernel& kernel) {
                       {"mayWrite", json::flag(parameter.mayWrite)},
                       {"reason", parameter.reason.empty() ? "null" : json::text(parameter.reason)}}));
   }
+  std::vector<std::string> causes;
+  for (const clrun::Cause& cause : clrun::causesIn(kernel)) {
+    causes.push_back(json::object({{"file", json::text(cause.file)},
+                                   {"line", std::to_string(cause.line)},
+                                   {"text", json::text(cause.text)}}));
+  }
   const std::string whyNoLanes = kernel.whyNoLanes();
   return json::object({{"name", json::text(kernel.name())},
                        {"parameters", json::list(parameters)},
+                       {"causes", json::list(causes)},
                        {"whyNoLanes", whyNoLanes.empty() ? "null" : json::text(whyNoLanes)}});
 }
 

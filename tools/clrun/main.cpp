@@ -16,23 +16,25 @@ constexpr const char* kHelp = R"(Usage: clrun devices [--json]
        clrun check FILE [--json] [-D NAME[=VALUE]] [-I FOLDER] [-cl-FLAG]
        clrun header FILE [-o HEADER] [-D NAME[=VALUE]] [-I FOLDER] [-cl-FLAG]
                     [--namespace NAME] [--check-with CHECKER] [--allow-races]
-       clrun run [--debug] [--faster] [--strict] [--json FILE] -- PROGRAM ARGUMENTS...
+       clrun run [--debug] [--faster] [--explain] [--strict] [--json FILE]
+                 -- PROGRAM ARGUMENTS...
        clrun selftest [--json]
        clrun --help | --version
 
   devices   List the OpenCL devices, mark the default, and say why it is.
   check     Build a kernel file on the default device. Print its errors, or each
-            kernel's signature, the way that each argument will travel, and
-            what could not be proved about it.
+            kernel's signature, the way that each argument will travel, what
+            could not be proved about it, and the lines that waste work.
   header    Check a kernel file, and write FILE.hpp in the current folder, with a
             typed C++ function for each kernel. The header holds the file's text.
             CHECKER is clang, driver, parser or none; the default is the first
             that is there.
   run       Run any OpenCL program, check each of its launches, and list its
             kernels. --debug also checks each access on the device. --faster
-            runs clrun's faster copies of the kernels. The exit code is the
-            program's; with --strict it is 1 after a finding, or if nothing
-            could be checked.
+            runs clrun's faster copies of the kernels. --explain says why the
+            costliest kernels are slow, and writes clrun-explain.html. The exit
+            code is the program's; with --strict it is 1 after a finding, or if
+            nothing could be checked.
   selftest  Try each feature and transfer route on the default device, and
             print a report to paste into a bug report.
 

@@ -12,6 +12,7 @@
 #include <csignal>
 
 #include "run_environment.hpp"
+#include "run_explanations.hpp"
 #endif
 
 namespace cli {
@@ -36,6 +37,8 @@ struct RunOptions {
         isDebug = true;
       } else if (args[i] == "--faster") {
         isFaster = true;
+      } else if (args[i] == "--explain") {
+        explains = true;
       } else if (args[i] == "--strict") {
         isStrict = true;
       } else if (args[i] == "--json") {
@@ -57,7 +60,7 @@ struct RunOptions {
     return std::string(isFaster ? runfolder::kFasterMode : "");
   }
 
-  bool isDebug = false, isFaster = false, isStrict = false;
+  bool isDebug = false, isFaster = false, explains = false, isStrict = false;
   std::string jsonFile;
   std::vector<std::string> command;
 };
@@ -114,26 +117,33 @@ inline int runToItsEnd(std::vector<std::string> command, RunReport& report) {
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-inline void writeJson(const std::string& file, const std::string& text, std::ios::openmode mode) {
+inline void writeFile(const std::string& file, const std::string& text, std::ios::openmode mode) {
   if (!file.empty() && !(std::ofstream(file, mode) << text << std::flush))
     throw std::system_error(errno, std::generic_category(), "cannot write " + file);
 }
 
 inline int runProgram(const std::vector<std::string>& args) {
   const RunOptions options(args);
-  writeJson(options.jsonFile, "",
-            std::ios::app);  // A long run must not end in a file that cannot be written.
+  const std::string page = options.explains ? "clrun-explain.html" : "";
+  // A long run must not end in a file that cannot be written.
+  for (const std::string& file : {options.jsonFile, page}) writeFile(file, "", std::ios::app);
   const TemporaryFolder folder;
   addLayer();
   useLoaderWithLayers(folder.path);
   setenv(runfolder::kFolderVariable, folder.path.c_str(), 1);
   setenv(runfolder::kModeVariable, options.mode().c_str(), 1);
+  setenv(runfolder::kExplainVariable, page.c_str(), 1);
 
   RunReport report(folder.path);
   const int exitCode = runToItsEnd(options.command, report);
   report.readRows();
+  if (options.explains) {
+    const RunExplanations explanations(folder.path, report.costliestKernels());
+    writeFile(page, explanations.page(), std::ios::trunc);
+    std::cerr << explanations.text << "clrun: wrote " << page << '\n';
+  }
   std::cerr << report.table();
-  writeJson(options.jsonFile, report.asJson(exitCode) + '\n', std::ios::trunc);
+  writeFile(options.jsonFile, report.asJson(exitCode) + '\n', std::ios::trunc);
   const bool isClean = !report.hasFindings() && report.hasCheckedAny();
   return options.isStrict && !isClean && (exitCode == 0 || report.hasFindings()) ? 1 : exitCode;
 }

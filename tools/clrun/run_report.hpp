@@ -73,6 +73,20 @@ class RunReport {
     return out.str();
   }
 
+  // These take nine tenths of the device's time between them. The slowest comes first.
+  std::vector<std::string> costliestKernels() const {
+    constexpr std::size_t kMost = 10;
+    std::uint64_t all = 0, taken = 0;
+    for (const auto& [name, kernel] : kernels_) all += kernel.nanos;
+    std::vector<std::string> names;
+    for (const auto* entry : slowestFirst()) {
+      if (names.size() == kMost || taken > all / 10 * 9) break;
+      names.push_back(entry->first);
+      taken += entry->second.nanos;
+    }
+    return names;
+  }
+
   std::string asJson(int exitCode) const {
     std::vector<std::string> kernels;
     for (const auto* entry : slowestFirst()) kernels.push_back(kernelJson(entry->first, entry->second));
@@ -87,8 +101,7 @@ class RunReport {
  private:
   static constexpr const char* kNotLoaded =
       "the program did not start OpenCL, or its OpenCL loader does not read layers. Have it use ocl-icd 2.3, "
-      "or a "
-      "Khronos loader of 2021 or later";
+      "or a Khronos loader of 2021 or later";
 
   struct Kernel {
     std::uint64_t launches = 0, nanos = 0;

@@ -2,6 +2,7 @@
 
 // What the layer does with the program's events.
 
+#include "callbacks.hpp"
 #include "queues.hpp"
 
 namespace layer {
@@ -14,16 +15,27 @@ using OpenUserEvents = Handles<OpenUserEvent>;
 // answers as the kernel's own event would.
 using StandIns = Handles<clrun::Event>;
 
-// Nothing may wait, or build a program, on a thread that the driver is calling back on.
-inline bool& isInCallback() {
-  thread_local bool isInside = false;
-  return isInside;
-}
+// It counts the callbacks of events, and the native kernels, that have yet to end. A driver's thread runs
+// them, and they may wait there for the program.
+struct OpenHostWork : std::atomic<int> {
+  OpenHostWork() : std::atomic<int>(0) {}
+};
 
 inline cl_int stateOf(cl_event event) {
   cl_int state = CL_INVALID_EVENT;
   clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
   return state;
+}
+
+inline void require(cl_int status) {
+  if (status != CL_SUCCESS)
+    throw clrun::DeviceError("the driver failed: " + clrun::statusName(status), status);
+}
+
+inline cl::Event markerAfter(cl_command_queue queue, cl_uint count, const cl_event* events) {
+  cl::Event marker;
+  require(clEnqueueMarkerWithWaitList(queue, count, events, &marker()));
+  return marker;
 }
 
 // It is zero if the launch failed, or the queue has no clock.
@@ -54,12 +66,6 @@ inline cl_int CL_API_CALL retainEvent(cl_event event) {
   return below().clRetainEvent(event);
 }
 
-inline cl_int CL_API_CALL releaseEvent(cl_event event) {
-  the<OpenUserEvents>().release(event);
-  the<StandIns>().release(event);
-  return below().clReleaseEvent(event);
-}
-
 inline cl_int CL_API_CALL getEventInfo(cl_event event, cl_event_info name, std::size_t room, void* value,
                                        std::size_t* size) {
   constexpr cl_command_type kLaunch = CL_COMMAND_NDRANGE_KERNEL;
@@ -70,9 +76,8 @@ inline cl_int CL_API_CALL getEventInfo(cl_event event, cl_event_info name, std::
 
 inline cl_int CL_API_CALL getProfilingInfo(cl_event event, cl_profiling_info name, std::size_t room,
                                            void* value, std::size_t* size) {
-  const auto queue =
-      the<Queues>().find(infoOf<cl_command_queue>(clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE));
-  if (queue && queue->hidesProfiling) return CL_PROFILING_INFO_NOT_AVAILABLE;
+  auto* queue = infoOf<cl_command_queue>(clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
+  if (the<HidingQueues>().find(queue)) return CL_PROFILING_INFO_NOT_AVAILABLE;
   const cl_int status = below().clGetEventProfilingInfo(event, name, room, value, size);
   const std::shared_ptr<clrun::Event> launch = the<StandIns>().find(event);
   if (status != CL_SUCCESS || value == nullptr || !launch || name > CL_PROFILING_COMMAND_START) return status;
@@ -86,17 +91,26 @@ inline cl_int CL_API_CALL getProfilingInfo(cl_event event, cl_profiling_info nam
 
 inline cl_int CL_API_CALL setEventCallback(cl_event event, cl_int state,
                                            void(CL_CALLBACK* notify)(cl_event, cl_int, void*), void* data) {
-  if (notify == nullptr) return below().clSetEventCallback(event, state, notify, data);
-  using Callback = std::pair<decltype(notify), void*>;
-  const auto callMarked = [](cl_event ended, cl_int reached, void* kept) {
-    const std::unique_ptr<Callback> callback(static_cast<Callback*>(kept));
-    const bool before = std::exchange(isInCallback(), true);
-    callback->first(ended, reached, callback->second);
-    isInCallback() = before;
+  const auto countDown = [] { --the<OpenHostWork>(); };
+  const auto set = [&](auto marked, void* kept) {
+    return below().clSetEventCallback(event, state, marked, kept);
   };
-  auto* callback = new Callback(notify, data);
-  const cl_int status = below().clSetEventCallback(event, state, callMarked, callback);
-  if (status != CL_SUCCESS) delete callback;
+  ++the<OpenHostWork>();
+  const cl_int status = MarkedCallback<cl_event, cl_int>{notify, data, countDown}.giveTo(set);
+  if (status != CL_SUCCESS) countDown();
+  return status;
+}
+
+inline cl_int CL_API_CALL enqueueNative(cl_command_queue queue, void(CL_CALLBACK* function)(void*),
+                                        void* arguments, std::size_t bytes, cl_uint bufferCount,
+                                        const cl_mem* buffers, const void** places, cl_uint waitCount,
+                                        const cl_event* waits, cl_event* event) {
+  cl::Event own;
+  if (event == nullptr) event = &own();
+  const cl_int status = below().clEnqueueNativeKernel(queue, function, arguments, bytes, bufferCount, buffers,
+                                                      places, waitCount, waits, event);
+  const auto nothing = [](cl_event /*ended*/, cl_int /*state*/, void* /*data*/) {};
+  if (status == CL_SUCCESS) setEventCallback(*event, CL_COMPLETE, nothing, nullptr);
   return status;
 }
 

@@ -125,12 +125,13 @@ inline cl_int CL_API_CALL setSvmArgument(cl_kernel kernel, cl_uint index, const 
 
 template <class... Rest>
 cl_int CL_API_CALL setExecInfo(cl_kernel kernel, Rest... rest) {
-  if (const std::shared_ptr<KernelRecord> record = the<Kernels>().find(kernel)) {
-    const std::lock_guard lock(record->mutex);
-    record->reachesSharedMemory = true;
-    record->lastOutcomes = {};
-  }
-  return below().clSetKernelExecInfo(kernel, rest...);
+  const cl_int status = below().clSetKernelExecInfo(kernel, rest...);
+  const std::shared_ptr<KernelRecord> record = the<Kernels>().find(kernel);
+  if (status != CL_SUCCESS || !record) return status;
+  const std::lock_guard lock(record->mutex);
+  record->reachesSharedMemory = true;
+  record->lastOutcomes = {};
+  return status;
 }
 
 // The functions of extensions do not pass through a layer, so it stands in for those that set an argument.

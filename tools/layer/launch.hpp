@@ -3,6 +3,7 @@
 // Runs one of the program's launches. Its own kernel runs, unless the mode or a suspicion calls for one of
 // clrun's copies, and that can take its place without the program noticing.
 
+#include "explainer.hpp"
 #include "under_way.hpp"
 
 namespace layer {
@@ -44,24 +45,13 @@ inline bool mayReplaceNow(const Launch& launch) {
          std::none_of(launch.waits, launch.waits + launch.waitCount, hasFailed);
 }
 
-inline void require(cl_int status) {
-  if (status != CL_SUCCESS)
-    throw clrun::DeviceError("the driver failed: " + clrun::statusName(status), status);
-}
-
-inline cl::Event markerAfter(cl_command_queue queue, cl_uint count, const cl_event* events) {
-  cl::Event marker;
-  require(clEnqueueMarkerWithWaitList(queue, count, events, &marker()));
-  return marker;
-}
+// Debug mode and --explain wait for the queue at once.
+inline bool mayWaitNow(const Launch& launch) { return mayReplaceNow(launch) && the<OpenHostWork>() == 0; }
 
 inline void runThroughClrun(const Launch& launch, QueueRecord& queue, const std::shared_ptr<Outcome>& outcome,
                             const std::vector<Argument>& arguments) {
   const clrun::Context runner = queue.runner();
-  // Debug mode waits at once, perhaps for work that the program means to flush later.
-  for (const void* other : the<Reporter>().isDebug ? the<Queues>().all() : std::vector<const void*>()) {
-    if (const std::shared_ptr<QueueRecord> known = the<Queues>().find(other)) clFlush(known->handle);
-  }
+  if (the<Reporter>().isDebug) flushAllQueues();
   if (!queue.isInOrder) {
     runner.waitFor(markerAfter(launch.queue, launch.waitCount, launch.waits));
   } else if (launch.waitCount != 0) {
@@ -80,22 +70,30 @@ inline void runThroughClrun(const Launch& launch, QueueRecord& queue, const std:
     the<StandIns>().add(end(), std::make_shared<clrun::Event>(made));
     clRetainEvent(*launch.event = end());
   }
-  ++outcome->row->launches;
-  the<UnderWay>().add(launch.queue, {outcome, outcome->row, std::move(end), made});
+  constexpr const char* kUnheard = "the device checked it, but the program ended without waiting for it";
+  const bool awaitsAnswer = outcome->needsData && outcome->whyUnchecked.empty() && !the<Reporter>().isDebug;
+  runfolder::Counters& row = awaitsAnswer ? the<Reporter>().rowOf(outcome->name, kUnheard) : *outcome->row;
+  ++row.launches;
+  the<UnderWay>().add(launch.queue, {outcome, &row, std::move(end), made});
   the<UnderWay>().collect();
 }
 
 inline cl_int run(const Launch& launch) {
-  constexpr const char* kOnlyOnHost = "it was checked on the host, but no copy could check it on the device";
   const std::shared_ptr<KernelRecord> record = the<Kernels>().find(launch.kernel);
   const std::shared_ptr<QueueRecord> queue = findQueue(launch.queue);
   if (!record || !queue || !launch.isWellFormed()) return enqueueOwn(launch, launch.event);
 
   std::unique_lock lock(record->mutex);
   const std::shared_ptr<Outcome> outcome = findOutcome(launch, *record, *queue);
-  const bool isReplaced = outcome->runsThroughClrun && mayReplaceNow(launch);
-  const std::vector<Argument> arguments = isReplaced ? record->arguments : std::vector<Argument>();
+  const Reporter& reporter = the<Reporter>();
+  const bool isReplaced =
+      outcome->runsThroughClrun && (reporter.isDebug ? mayWaitNow : mayReplaceNow)(launch);
+  const bool isExplained = reporter.explains && outcome->mayBeRehearsed && mayWaitNow(launch) &&
+                           the<Explainer>().claim(outcome->name, launch);
+  const std::vector<Argument> arguments =
+      isReplaced || isExplained ? record->arguments : std::vector<Argument>();
   lock.unlock();
+  if (isExplained) Explainer::explain(launch, *queue, *outcome, arguments);
 
   std::string whyOwn;
   const std::size_t enqueuedBefore = kernelsEnqueued();
@@ -109,7 +107,7 @@ inline cl_int run(const Launch& launch) {
       return failure.status();
     }
   }
-  const bool lacksCheck = outcome->whyUnchecked.empty() && (outcome->needsData || the<Reporter>().isDebug);
+  const bool lacksCheck = outcome->whyUnchecked.empty() && (outcome->needsData || reporter.isDebug);
   return runOwn(launch, *queue, outcome,
                 lacksCheck ? the<Reporter>().rowOf(outcome->name, kOnlyOnHost + whyOwn) : *outcome->row);
 }

@@ -28,9 +28,23 @@ cl_int CL_API_CALL retain(Handle handle) {
 
 template <auto kCall, class Records, class Handle>
 cl_int CL_API_CALL release(Handle handle) {
-  the<UnderWay>().collect();
   the<Records>().release(handle);
+  the<UnderWay>().collect();
   return (below().*kCall)(handle);
+}
+
+cl_int CL_API_CALL releaseEvent(cl_event event) {
+  the<OpenUserEvents>().release(event);
+  if (the<StandIns>().release(event)) the<UnderWay>().collect();
+  return below().clReleaseEvent(event);
+}
+
+cl_int CL_API_CALL setDestructorCallback(cl_mem memory, void(CL_CALLBACK* notify)(cl_mem, void*),
+                                         void* data) {
+  const auto set = [&](auto marked, void* kept) {
+    return below().clSetMemObjectDestructorCallback(memory, marked, kept);
+  };
+  return MarkedCallback<cl_mem>{notify, data, nullptr}.giveTo(set);
 }
 
 // A program may poll an event instead of waiting for it.
@@ -91,9 +105,12 @@ Table makeTable() {
 
   table.clEnqueueNDRangeKernel = enqueueRange;
   table.clEnqueueTask = enqueueTask;
+  table.clEnqueueNativeKernel = enqueueNative;
+  table.clSetMemObjectDestructorCallback = setDestructorCallback;
 
   setWaits<&Table::clFinish, &Table::clWaitForEvents, &Table::clEnqueueReadBuffer,
            &Table::clEnqueueReadBufferRect, &Table::clEnqueueReadImage, &Table::clEnqueueMapBuffer,
+           &Table::clEnqueueWriteBuffer, &Table::clEnqueueWriteBufferRect, &Table::clEnqueueWriteImage,
            &Table::clEnqueueMapImage, &Table::clEnqueueSVMMap, &Table::clEnqueueSVMMemcpy,
            &Table::clReleaseContext>(table);
   setMakers<&Table::clCreateBuffer, &Table::clCreateBufferWithProperties, &Table::clCreateSubBuffer,

@@ -47,6 +47,8 @@ struct Launch {
   }
 };
 
+constexpr const char* kOnlyOnHost = "it was checked on the host, but no copy could check it on the device";
+
 struct Outcome {
   std::uint64_t key = 0;
   std::string name, whyUnchecked;
@@ -55,6 +57,8 @@ struct Outcome {
   clrun::Kernel kernel;
   bool needsData = false;
   bool runsThroughClrun = false;
+  bool mayBeRehearsed = false;  // Further runs of it, on copies of its arrays, would do no harm.
+  bool holdsForRepeats = true;
 
   std::atomic<std::uint64_t> launches{0};
   std::atomic<std::uint64_t> lastNanos{0};  // This is the device time of the last launch that was timed.
@@ -160,7 +164,9 @@ inline std::string check(const Launch& launch, const std::vector<Argument>& argu
   const bool isWanted = outcome.needsData || (reporter.isFaster && result.findings == 0);
   outcome.runsThroughClrun =
       mayBeReplaced && (reporter.isDebug ? mayBeReadOnHost(arguments, signature) : isWanted);
-  return result.whyUnchecked;
+  outcome.mayBeRehearsed = mayBeReplaced && result.findings == 0 && !result.prints;
+  outcome.holdsForRepeats = !result.isLikeEarlier;
+  return result.lacksDeviceChecks && result.findings == 0 ? kOnlyOnHost : result.whyUnchecked;
 }
 
 // The cause in one of clrun's refusals, without the signature before it and the remedy after it.
@@ -184,6 +190,8 @@ inline std::string tryToCheck(const Launch& launch, const KernelRecord& record, 
       return causeIn(refusal.what());
     Quoting::report(refusal.what());
     return {};
+  } catch (const std::bad_alloc&) {
+    return "there was too little memory to check it";
   }
 }
 
@@ -197,10 +205,11 @@ inline std::shared_ptr<Outcome> findOutcome(const Launch& launch, KernelRecord& 
   auto outcome = std::make_shared<Outcome>();
   outcome->key = key;
   outcome->name = record.name;
-  outcome->whyUnchecked = isInCallback() ? "it was launched from an event's callback"
-                                         : tryToCheck(launch, record, queue.device, *outcome);
+  outcome->whyUnchecked =
+      isInCallback() ? "it was launched from a callback" : tryToCheck(launch, record, queue.device, *outcome);
   outcome->row = &the<Reporter>().rowOf(record.name, outcome->whyUnchecked);
-  if (!isInCallback()) record.lastOutcomes[record.outcomesMade++ % record.lastOutcomes.size()] = outcome;
+  if (!isInCallback() && outcome->holdsForRepeats)
+    record.lastOutcomes[record.outcomesMade++ % record.lastOutcomes.size()] = outcome;
   return outcome;
 }
 

@@ -2,6 +2,7 @@
 
 // Follows the program's cl_programs, and loads the source of each into clrun when it is first needed.
 
+#include "callbacks.hpp"
 #include "contexts.hpp"
 
 namespace layer {
@@ -170,7 +171,10 @@ cl_program CL_API_CALL link(cl_context context, Rest... rest) {
 inline cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_device_id* devices,
                                 const char* options, void(CL_CALLBACK* notify)(cl_program, void*),
                                 void* data) {
-  const cl_int status = below().clBuildProgram(program, count, devices, options, notify, data);
+  const auto start = [&](auto marked, void* kept) {
+    return below().clBuildProgram(program, count, devices, options, marked, kept);
+  };
+  const cl_int status = MarkedCallback<cl_program>{notify, data, nullptr}.giveTo(start);
   const std::shared_ptr<ProgramRecord> record = the<Programs>().find(program);
   if (status == CL_SUCCESS && record) record->noteBuild(program, {devices, devices + count}, options);
   return status;

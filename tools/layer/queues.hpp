@@ -21,7 +21,6 @@ class QueueRecord {
   const bool isTimed = (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
   const bool isInOrder = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
 
-  bool hidesProfiling = false;
   std::vector<cl_queue_properties> givenProperties;
   cl::CommandQueue held;  // It keeps the handle of a queue that an extension made from being used again.
 
@@ -42,14 +41,26 @@ class QueueRecord {
 
 using Queues = Handles<QueueRecord>;
 
+// Events outlive their queue, so a handle stays here until another queue gets it.
+struct HidingQueue {};
+using HidingQueues = Handles<HidingQueue>;
+
 // It is null if the handle is no queue.
 inline std::shared_ptr<QueueRecord> findQueue(cl_command_queue queue) {
   if (std::shared_ptr<QueueRecord> known = the<Queues>().find(queue)) return known;
   auto record = std::make_shared<QueueRecord>(queue);
   if (record->context == nullptr) return nullptr;
   record->held = cl::CommandQueue(queue, true);
+  the<HidingQueues>().release(queue);
   the<Queues>().add(queue, record);
   return record;
+}
+
+// A wait may be for work that the program means to flush later.
+inline void flushAllQueues() {
+  for (const void* queue : the<Queues>().all()) {
+    if (const std::shared_ptr<QueueRecord> known = the<Queues>().find(queue)) clFlush(known->handle);
+  }
 }
 
 // `timed` is the queue that was made with profiling which the program did not ask for, or null.
@@ -59,7 +70,7 @@ cl_command_queue noteQueue(cl_command_queue timed, const Create& createAsGiven,
   cl_command_queue queue = timed != nullptr ? timed : createAsGiven();
   if (queue == nullptr) return nullptr;
   auto record = std::make_shared<QueueRecord>(queue);
-  record->hidesProfiling = timed != nullptr;
+  the<HidingQueues>().add(queue, timed != nullptr ? std::make_shared<HidingQueue>() : nullptr);
   record->givenProperties = std::move(given);
   the<Queues>().add(queue, std::move(record));
   return queue;
@@ -108,7 +119,7 @@ inline cl_int CL_API_CALL getQueueInfo(cl_command_queue queue, cl_command_queue_
                                        void* value, std::size_t* size) {
   const bool isOfProperties = name == CL_QUEUE_PROPERTIES || name == CL_QUEUE_PROPERTIES_ARRAY;
   const std::shared_ptr<QueueRecord> record = isOfProperties ? the<Queues>().find(queue) : nullptr;
-  if (!record || !record->hidesProfiling)
+  if (!record || !the<HidingQueues>().find(queue))
     return below().clGetCommandQueueInfo(queue, name, room, value, size);
   const cl_command_queue_properties flags = record->properties & ~cl_bitfield{CL_QUEUE_PROFILING_ENABLE};
   if (name == CL_QUEUE_PROPERTIES) return answer(&flags, sizeof flags, room, value, size);

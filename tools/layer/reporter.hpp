@@ -25,6 +25,7 @@ class Reporter {
  public:
   const bool isDebug = variable(runfolder::kModeVariable) == runfolder::kDebugMode;
   const bool isFaster = variable(runfolder::kModeVariable) == runfolder::kFasterMode;
+  const bool explains = !variable(runfolder::kExplainVariable).empty();
 
   // Tells the command that the layer is loaded. It fails if no command is listening.
   bool start() { return !folder_.empty() && append(""); }
@@ -53,6 +54,10 @@ class Reporter {
 
   void addNote(const std::string& message) {
     if (isNew(message)) append(runfolder::Remark{{}, message, {}, {}}.stored());
+  }
+
+  void addExplanation(const std::string& kernel, const std::string& text, const std::string& section) const {
+    append(runfolder::joinTexts({kernel, text, section}), runfolder::kExplanationsFile);
   }
 
  private:
@@ -84,8 +89,8 @@ class Reporter {
     return ::open((folder_ + "/" + name).c_str(), O_CREAT | O_CLOEXEC | flags, 0600);
   }
 
-  bool append(const std::string& bytes) const {
-    const int file = open(runfolder::kRemarksFile, O_WRONLY | O_APPEND);
+  bool append(const std::string& bytes, const char* name = runfolder::kRemarksFile) const {
+    const int file = open(name, O_WRONLY | O_APPEND);
     if (file < 0) return false;
     const bool isWritten = write(file, bytes.data(), bytes.size()) >= 0;
     close(file);

@@ -3,7 +3,9 @@
 // The command and the layers in all of a program's processes share a temporary folder. Whatever a layer
 // learns is there at once, so nothing is lost when a process crashes.
 
+#include <algorithm>
 #include <atomic>
+#include <cctype>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -14,10 +16,14 @@ namespace runfolder {
 // The environment names the folder, and says how launches run: as one of the two modes, or else as they are.
 constexpr const char* kFolderVariable = "CLRUN_RUN_FOLDER";
 constexpr const char* kModeVariable = "CLRUN_RUN_MODE";
+constexpr const char* kExplainVariable = "CLRUN_RUN_EXPLAIN";  // It is empty without --explain.
 constexpr std::string_view kDebugMode = "debug", kFasterMode = "faster";
 
 // The first layer that is loaded makes this file, and each appends Remarks to it.
 constexpr const char* kRemarksFile = "remarks";
+
+// Each entry of this one is three texts: a kernel's name, and its explanation in words and in HTML.
+constexpr const char* kExplanationsFile = "explanations";
 
 // A file with this ending counts the launches of one kernel that were not checked for one reason, which is
 // empty for those that were. It holds the Counters, which each process maps, and then the name and the
@@ -61,17 +67,18 @@ struct Remark {
   static Remark of(const std::vector<std::string>& texts) { return {texts[0], texts[1], texts[2], texts[3]}; }
 };
 
-// A message without the numbers that differ between launches. Those of source lines stay.
+// A message without the numbers that differ between launches, and without their plurals. Names and the
+// numbers of source lines stay.
 inline std::string subjectOf(std::string_view message) {
-  constexpr std::string_view kDigits = "0123456789", kAroundNumbers = " ,()-xs";
+  const auto isInWord = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; };
   std::string subject;
-  bool isLine = false;
-  for (const char c : message) {
-    const bool isDigit = kDigits.find(c) != std::string_view::npos;
-    // A digit after a letter is part of a name, but for the x in a range such as 64x64.
-    const bool isKept = isDigit ? isLine : kAroundNumbers.find(c) == std::string_view::npos;
-    if (isKept) subject += c;
-    if (!isDigit) isLine = c == ':' || (isKept && c != '=');
+  for (std::size_t start = 0, end = 0; start < message.size(); start = std::max(end, start + 1)) {
+    for (end = start; end < message.size() && isInWord(message[end]);) ++end;
+    std::string_view word = message.substr(start, end - start);
+    const bool isNumber = std::isdigit(static_cast<unsigned char>(message[start])) != 0;
+    if (word.empty() || (isNumber && (start == 0 || message[start - 1] != ':'))) continue;
+    if (start != 0 && word.back() == 's' && message.substr(end, 1) == " ") word.remove_suffix(1);
+    subject.append(word).push_back(' ');
   }
   return subject;
 }

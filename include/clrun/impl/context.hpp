@@ -150,14 +150,14 @@ CLRUN_API void Context::holdUntil(const Event& event) const {
 // These are here because only a holder of a Context can call them.
 
 CLRUN_API Context Kernel::context() const {
-  state();
+  internal();
   return Context(queue_);
 }
 
 CLRUN_API Context Program::context() const { return Context(internalQueue()); }
 
 CLRUN_API Kernel Kernel::on(const Context& queue) const {
-  detail::checkSameContext(*queue.internal(), state().owner.handle(), "the kernel");
+  detail::checkSameContext(*queue.internal(), internal().owner.handle(), "the kernel");
   Kernel moved = *this;
   moved.queue_ = queue.internal();
   return moved;

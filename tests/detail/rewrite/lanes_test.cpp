@@ -88,7 +88,7 @@ TEST_CASE("A launch whose items may meet has no lanes, and a kernel says why it 
       {"atomic_add(o, i);", "atomics"},
       {"o[i] = n; barrier(CLK_GLOBAL_MEM_FENCE);", "work together"},
       {"o[a[i]] = 1;", "data says where it writes"},
-      {"if (x > 3) goto end; o[i] = 1; end:;", "<source>:14: it has a goto"},
+      {"if (x > 3) goto end; o[i] = 1; end:;", "<source>:16: it has a goto"},
       {"while (n > 0) { if (a[n--] == i) break; } o[i] = n;", "would not go through its loops together"},
       {"for (int j = 0; j < n; ++j) o[i] += a[j];", ""}};
   std::string text;

@@ -46,21 +46,20 @@ inline LanePlan completeLanes(LanePlan lanes, const LaunchPlan& plan) {
   return lanes;
 }
 
+// This serves the tests. With a spacing of 3, they also get a last column that lies beyond the inner part.
+inline LanePlan forceLanes(const LaunchPlan& plan) {
+  if (!laneProspectsOf(plan.kernel).whyNone.empty()) return {};
+  LanePlan forced{plan.queue.context.forcedLanes, {2, 1, 1}};
+  if (forced.shape.spacing == 3) forced.innerEnd = {plan.range.offset[0] + plan.range.size[0] - 1, kMaxSize};
+  return completeLanes(forced, plan);
+}
+
 inline LanePlan chooseLanes(const LaunchPlan& plan) {
   const ContextState& context = plan.queue.context;
   if (plan.isOnlyChecked || !plan.kernel.usesBody || plan.writesOverlap || plan.settings.debug ||
       plan.range.empty())
     return {};
-  if (context.forcedLanes.count() != 0) {
-    const bool isPossible = laneProspectsOf(plan.kernel).whyNone.empty();
-    LanePlan forced{context.forcedLanes, {2, 1, 1}};
-    if (plan.queue.device.type == DeviceType::Gpu && itemsIn(plan.range) > 1000)
-      forced.block = plan.range.dimensions > 1 ? Shape{32, 8, 1} : Shape{256, 1, 1};      // XB
-    if (auto b = getenv("XB")) sscanf(b, "%zu %zu", &forced.block[0], &forced.block[1]);  // XB
-    if (context.forcedLanes.spacing == 3)
-      forced.innerEnd = {plan.range.offset[0] + plan.range.size[0] - 1, kMaxSize};
-    return isPossible ? completeLanes(forced, plan) : LanePlan{};
-  }
+  if (context.forcedLanes.count() != 0) return forceLanes(plan);
   if (whyNoLanesOn(context) != nullptr) return {};
   const bool isCpu = context.device.type == DeviceType::Cpu;
   return completeLanes(isCpu ? chooseCpuLanes(plan) : chooseGpuLanes(plan), plan);

@@ -39,6 +39,11 @@ struct KernelState {
 
   bool may(Uses any) const { return (facts.uses & any) != 0; }
 
+  std::string whyBodyIsUnused() const {
+    return facts.isFollowed ? "analysis is switched off" : facts.whyNotFollowed;
+  }
+  bool usesVariables() const;
+
   ProgramState& program;
   const Signature signature;
   const ContextState& owner;
@@ -125,5 +130,7 @@ struct ProgramState : std::enable_shared_from_this<ProgramState> {
                         CL_INVALID_KERNEL_NAME);
   }
 };
+
+inline bool KernelState::usesVariables() const { return program.hasVariables && may(kState); }
 
 }  // namespace clrun::CLRUN_DETAIL

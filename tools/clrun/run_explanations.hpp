@@ -1,0 +1,37 @@
+#pragma once
+
+// What "clrun run --explain" tells.
+
+#include <clrun/explain.hpp>
+
+#include "run_report.hpp"
+
+namespace cli {
+
+struct RunExplanations {
+  RunExplanations(const std::filesystem::path& folder, const std::vector<std::string>& kernels) {
+    const std::string stored = readFrom(folder / runfolder::kExplanationsFile);
+    std::string_view rest = stored;
+    std::map<std::string, std::vector<std::string>> latest;
+    for (std::vector<std::string> texts; !(texts = runfolder::takeTexts(rest, 3)).empty();)
+      latest[texts[0]] = texts;
+
+    for (const std::string& kernel : kernels) {
+      const auto found = latest.find(kernel);
+      if (found == latest.end()) {
+        text += "clrun: " + kernel +
+                " was not explained: it has a finding, it prints, or clrun could not launch it itself\n";
+        continue;
+      }
+      text += "clrun: " + found->second[1];
+      sections.push_back(found->second[2]);
+    }
+  }
+
+  std::string page() const { return clrun::Explanation::pageOf(sections); }
+
+  std::string text;
+  std::vector<std::string> sections;
+};
+
+}  // namespace cli
