@@ -71,8 +71,8 @@ TEST_CASE("explain() counts bytes and segments as the device does, within a tent
            "if (x % 4 == 0 && y < n / 2) C(y * n + x) = A((y * n + x) / 2);",
        }) {
     INFO(body);
-    const clrun::Kernel kernel =
-        kernelToExplain(std::string("int y = get_global_id(1);\n#define A(i) a[i]\n#define C(i) c[i]\n") + body);
+    const clrun::Kernel kernel = kernelToExplain(
+        std::string("int y = get_global_id(1);\n#define A(i) a[i]\n#define C(i) c[i]\n") + body);
     const clrun::Explanation why = clrun::explain(kernel, Range{kSide, kSide}.block(32, 4), a, c, kSide);
     const clrun::Explanation counted = countOnDevice(body, kSide, kLength);
     CHECK(std::abs(why.bytes - counted.bytes) <= counted.bytes / 10);
@@ -154,8 +154,7 @@ TEST_CASE("causesIn() names the lines that waste work in any launch") {
                 CauseKind::BankConflicts) == isGpu);
   CHECK(isFound("float p[32]; for (int j = 0; j < 32; ++j) p[j] = a[x] * j; c[x] = p[n];",
                 CauseKind::PrivateArray) == isGpu);
-  for (const char* right :
-       {"c[x] = a[x] * 0.3f;", "c[x] = a[n];", "if (l == 0) atomic_inc((global int*)c);"})
+  for (const char* right : {"c[x] = a[x] * 0.3f;", "c[x] = a[n];", "if (l == 0) atomic_inc((global int*)c);"})
     CHECK(clrun::causesIn(kernelToExplain(right)).empty());
 }
 

@@ -57,7 +57,7 @@ def pyopencl():
     for file in sorted((WORK / "pyopencl/test").glob("test_*.py")):
         listed = re.findall(r"^\S+::.*", output_of([*pytest, "-q", "--collect-only", file]), re.M)
         tests = one_of_each(listed, lambda test: test.split("[")[0])
-        yield Program("PyOpenCL", file.stem, [*pytest, "-v", "--durations=9", *tests], r"^(\S+::.*?) PASSED")
+        yield Program("PyOpenCL", file.stem, [*pytest, "-rpf", *tests], r"^PASSED (\S+::.*)")
 
 
 def boost():

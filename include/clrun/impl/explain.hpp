@@ -46,11 +46,12 @@ class BodyExplainer {
   }
 
   // No mend can take a launch past the limit, so the causes share at most the time up to that. A cause is
-  // given if it is worth a tenth of the launch.
+  // given if it is worth a tenth of the launch. Atomics go on beside the other work, so they need a quarter.
   void rankCauses(std::vector<Cause> causes, const DeviceLimits& limits) {
     const double least = std::max(limits.memorySeconds, result_.operations / limits.floatRate);
     const double slack = result_.seconds - least;
     const auto isSlight = [&](const Cause& cause) {
+      if (cause.kind == Cause::Kind::ContendedAtomics && cause.seconds < result_.seconds / 4) return true;
       return std::min(cause.seconds, slack / 2) < result_.seconds / 10;
     };
     causes.erase(std::remove_if(causes.begin(), causes.end(), isSlight), causes.end());

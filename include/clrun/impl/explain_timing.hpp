@@ -17,11 +17,11 @@ class Rehearsal {
     if (given.range.block[0] == 0 && !plan.kernel.may(kSeesGroups)) request_.range.block = {};
   }
 
-  // The best of three runs, with all arrays on the device.
+  // The best of five runs with all arrays on the device, or of three if two are needed to time the transfers.
   double secondsOnDevice() {
     onDevice_ = copyArguments([&](std::size_t index, ArgData& arg) { placeOnDevice(index, arg); });
     double best = 0;
-    for (int run = 0; run < 3; ++run) {
+    for (int run = 0; run < (plan_.has(Passed::HostArray) ? 3 : 5); ++run) {
       for (const Scratch& scratch : scratches_) {
         if (run == 0 || scratch.isRead) scratch.original.copyTo(scratch.copy);
       }

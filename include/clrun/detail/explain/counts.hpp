@@ -80,6 +80,11 @@ class AccessCounter {
       return countBanks(counts, offsets, bytes, weight, access.has(Instruction::kAtomic));
     if (counts.object >= code_.arrays) return;
     countSegments(pc, offsets, bytes, weight);
+    // A compiler takes a load out of a loop if it stays in one place.
+    if (isFirst || step != 0 || access.writes()) {
+      counts.passes += weight * static_cast<double>(unitsOf(offsets, bytes, kCacheLineBytes).size());
+      counts.leastPasses += weight * fewestUnits(offsets, bytes, kCacheLineBytes);
+    }
     if (access.has(Instruction::kAtomic) && access.writes()) countAtomics(pc, offsets, weight);
   }
 
@@ -120,8 +125,6 @@ class AccessCounter {
     InstructionCounts& counts = counts_.of[pc];
     counts.segments += weight * static_cast<double>(unitsOf(offsets, bytes, kSegmentBytes).size());
     counts.leastSegments += weight * fewestUnits(offsets, bytes, kSegmentBytes);
-    counts.passes += weight * static_cast<double>(unitsOf(offsets, bytes, kCacheLineBytes).size());
-    counts.leastPasses += weight * fewestUnits(offsets, bytes, kCacheLineBytes);
     for (const std::int64_t offset : offsets) {
       for (std::int64_t at = offset; at < offset + bytes; at += kSegmentBytes - at % kSegmentBytes) {
         const std::uint64_t place = mixed(counts.object, bitsOf(at / kSegmentBytes));

@@ -126,7 +126,8 @@ kernel void probe(global FLOATS* x, int work, FLOATS zeros, DOUBLES doubleZeros)
     checkStatus(enqueueZeros(context_.device, queue_(), memory_(), bytes), "measure the device");
   }
 
-  // It gives the best of a few runs, and of many if they are brief.
+  // A launch is timed by the best of five runs. This gives what is to be expected of that, from many runs if
+  // they are brief.
   std::size_t measureNanos(Work work, std::size_t items) {
     constexpr std::uint64_t kEnoughNanos = 10'000'000;
     prepare(items * vectorBytes_ * (work == Work::Copy ? 2 : 1));
@@ -144,18 +145,18 @@ kernel void probe(global FLOATS* x, int work, FLOATS zeros, DOUBLES doubleZeros)
       block /= 2;
     items = roundUp(items, block);
 
-    std::uint64_t best = 999'999'999, spent = 0;
-    for (int run = 0; run < 3 || (run < 20 && spent < kEnoughNanos); ++run) {
+    std::vector<std::uint64_t> times;
+    for (std::uint64_t spent = 0; times.size() < 4 || (times.size() < 24 && spent < kEnoughNanos);
+         spent += times.back()) {
       cl::Event done;
       checkStatus(
           clEnqueueNDRangeKernel(queue_(), kernel_(), 1, nullptr, &items, &block, 0, nullptr, &done()),
           "measure the device");
       checkStatus(clWaitForEvents(1, &done()), "measure the device");
-      const std::uint64_t nanos = context_.recorder.nanosOf(ticksBetween({}, done));
-      best = std::min(best, nanos);
-      spent += nanos;
+      times.push_back(context_.recorder.nanosOf(ticksBetween({}, done)));
     }
-    return static_cast<std::size_t>(std::max<std::uint64_t>(best, 1));
+    std::sort(times.begin(), times.end());
+    return static_cast<std::size_t>(std::clamp<std::uint64_t>(times[times.size() / 6], 1, 999'999'999));
   }
 
   const ContextState& context_;
