@@ -6,7 +6,8 @@ if(NOT benchmark_FOUND OR NOT BOOST_COMPUTE_INCLUDE_DIR)
 endif()
 
 add_executable(clrun_bench main.cpp add.cpp launch.cpp blocks.cpp load.cpp programs.cpp rereading.cpp soak.cpp cut.cpp
-  views.cpp witnesses.cpp kernels.cpp debug_mode.cpp compile_time.cpp waits.cpp growth.cpp watch.cpp layer.cpp explain.cpp)
+  views.cpp witnesses.cpp kernels.cpp debug_mode.cpp compile_time.cpp waits.cpp growth.cpp watch.cpp layer.cpp explain.cpp
+  algorithms.cpp)
 target_link_libraries(clrun_bench PRIVATE clrun::compiled benchmark::benchmark)
 target_include_directories(clrun_bench SYSTEM PRIVATE "${BOOST_COMPUTE_INCLUDE_DIR}")
 target_compile_definitions(clrun_bench PRIVATE
@@ -29,6 +30,6 @@ find_program(NVIDIA_SMI nvidia-smi)
 if(NVCC AND NVIDIA_SMI)
   enable_language(CUDA)
   set_target_properties(clrun_bench PROPERTIES CUDA_ARCHITECTURES native)
-  target_sources(clrun_bench PRIVATE cuda_peer.cu)
+  target_sources(clrun_bench PRIVATE cuda_peer.cu cub_peer.cu)
   target_compile_definitions(clrun_bench PRIVATE CLRUN_CUDA_PEER)
 endif()

@@ -41,15 +41,24 @@ function(_clrun_add_compiled source)
   target_link_libraries(clrun_compiled PUBLIC clrun::clrun)
 endfunction()
 
-# clrun_embed_kernels(<target> <file>... [BASE_DIR <folder>] [INCLUDE_DIRS <folder>...])
+# clrun_embed_kernels(<target> <file>... [BASE_DIR <folder>] [INCLUDE_DIRS <folder>...] [DEPENDS <target or file>...])
 function(clrun_embed_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" BASE_DIR INCLUDE_DIRS)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" BASE_DIR "INCLUDE_DIRS;DEPENDS")
   if(NOT TARGET ${target} OR NOT arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "clrun_embed_kernels() needs an existing target, then at least one kernel file")
   endif()
   get_filename_component(base "${arg_BASE_DIR}" ABSOLUTE)
   string(MD5 id "${target};${ARGN}")
-  _clrun_embed(${target} ${id} "${base}" "${arg_UNPARSED_ARGUMENTS}" "${arg_INCLUDE_DIRS}")
+  _clrun_embed(${target} ${id} "${base}" "${arg_UNPARSED_ARGUMENTS}" "${arg_INCLUDE_DIRS}" DEPENDS ${arg_DEPENDS})
+endfunction()
+
+# What add_dependencies() puts before a target may write the headers of its kernels, so it comes before those too.
+function(_clrun_inherit_dependencies rule target)
+  get_property(earlier TARGET ${target} PROPERTY MANUALLY_ADDED_DEPENDENCIES)
+  list(FILTER earlier EXCLUDE REGEX "^clrun_kernels_")
+  if(earlier)
+    add_dependencies(${rule} ${earlier})
+  endif()
 endfunction()
 
 # Further arguments go to the front of the rule's add_custom_command().
@@ -86,6 +95,8 @@ function(_clrun_embed target id base names folders)
   # The rule is visible only in this folder, and the target may be of another.
   add_custom_target(${symbol} DEPENDS "${stem}.cpp")
   add_dependencies(${target} ${symbol})
+  cmake_language(EVAL CODE
+    "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==] CALL _clrun_inherit_dependencies ${symbol} ${target})")
   target_sources(${target} PRIVATE "${stem}.cpp")
   set_source_files_properties("${stem}.cpp" TARGET_DIRECTORY ${target}
     PROPERTIES GENERATED ON SKIP_UNITY_BUILD_INCLUSION ON)

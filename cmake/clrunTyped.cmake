@@ -43,9 +43,10 @@ function(_clrun_header_program program_variable target_variable)
 endfunction()
 
 # clrun_add_kernels(<target> <file>... [BASE_DIR <folder>] [INCLUDE_DIRS <folder>...] [DEFINES <name>[=<value>]...]
+#                   [TYPES <macro>=<type>,<type>...] [DEPENDS <target or file>...]
 #                   [FLAGS <flag>...] [NAMESPACE <name>] [CHECK_WITH clang|driver|parser|none] [ALLOW_RACES])
 function(clrun_add_kernels target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg ALLOW_RACES "BASE_DIR;NAMESPACE;CHECK_WITH" "INCLUDE_DIRS;DEFINES;FLAGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg ALLOW_RACES "BASE_DIR;NAMESPACE;CHECK_WITH" "INCLUDE_DIRS;DEFINES;TYPES;DEPENDS;FLAGS")
   if(NOT TARGET ${target} OR NOT arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "clrun_add_kernels() needs an existing target, then at least one kernel file")
   endif()
@@ -60,6 +61,9 @@ function(clrun_add_kernels target)
     string(REGEX REPLACE "^-D" "" define "${define}")
     string(REPLACE ";" "$<SEMICOLON>" define "${define}")
     list(APPEND options -D "${define}")
+  endforeach()
+  foreach(types IN LISTS arg_TYPES)
+    list(APPEND options --types "${types}")
   endforeach()
   if(DEFINED arg_NAMESPACE)
     list(APPEND options --namespace "${arg_NAMESPACE}")
@@ -82,13 +86,14 @@ function(clrun_add_kernels target)
     if(TARGET clrun_kernels_${id})
       message(FATAL_ERROR "clrun_add_kernels(): two files of ${target} would both give ${header}; rename one")
     endif()
+    file(RELATIVE_PATH embedded_as "${base}" "${path}")
     # Make would not notice other options, but for this file.
     file(GENERATE OUTPUT "${folder}/${header}.options" CONTENT "${options}")
     _clrun_embed(${target} ${id} "${base}" "${name}" "${arg_INCLUDE_DIRS}"
       COMMAND "${program}" header "${path}" -o "${folder}/${header}" ${options}
-        --embedded-as "${name}" --embedded-by "${CMAKE_CURRENT_BINARY_DIR}/clrun_embedded/${id}"
+        --embedded-as "${embedded_as}" --embedded-by "${CMAKE_CURRENT_BINARY_DIR}/clrun_embedded/${id}"
       BYPRODUCTS "${folder}/${header}"
-      DEPENDS "${program}" "${folder}/${header}.options")
+      DEPENDS "${program}" "${folder}/${header}.options" ${arg_DEPENDS})
     if(program_target)
       add_dependencies(clrun_kernels_${id} ${program_target})
     endif()

@@ -1,6 +1,7 @@
 // Solves Poisson's equation on Eigen's own types, in float and in double. Each right-hand side is a row of a
 // column-major matrix, so its elements lie apart.
 #include <Eigen/SparseCore>
+#include <clrun/algorithms.hpp>
 #include <clrun/clrun.hpp>
 
 #include "verdict.hpp"
@@ -21,14 +22,14 @@ class Solver {
     const clrun::Context context = kernels_.context();
     const Vector residual(context, b), direction = residual.clone(), product(context, b.size()),
                                        x(context, b.size(), 0);
-    T error = dot(residual, residual);
+    T error = clrun::dot(residual, residual);
     const T enough = error * tolerance * tolerance;
     for (Eigen::Index step = 0; step < b.size() && error > enough; ++step) {
       kernels_.runKernel("multiply", 0, rowStarts_, columns_, values_, direction, product);
-      const T length = error / dot(direction, product), before = error;
+      const T length = error / clrun::dot(direction, product), before = error;
       kernels_.runKernel("combine", 0, length, direction, 1, x);
       kernels_.runKernel("combine", 0, -length, product, 1, residual);
-      error = dot(residual, residual);
+      error = clrun::dot(residual, residual);
       kernels_.runKernel("combine", 0, 1, residual, error / before, direction);
     }
     x.read(solution);
@@ -36,14 +37,6 @@ class Solver {
 
  private:
   using Vector = clrun::Buffer<T>;
-
-  T dot(const Vector& x, const Vector& y) const {
-    constexpr int kGroups = 16, kBlock = 32;
-    Eigen::Matrix<T, kGroups, 1> parts;
-    kernels_.runKernel("dotParts", clrun::Range::groups(kGroups).block(kBlock), x.size(), x, y,
-                       clrun::local<T>(kBlock), clrun::out(parts));
-    return parts.sum();
-  }
 
   clrun::Cl_Interface<> kernels_;
   clrun::Buffer<int> rowStarts_, columns_;

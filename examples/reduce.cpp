@@ -1,22 +1,15 @@
-// A sum with local memory: each pass leaves one value per group, until one is left.
-#include <clrun/clrun.hpp>
-#include <numeric>
+// Finds the median and the mean of the positive readings, without a kernel of its own.
+#include <clrun/algorithms.hpp>
 
 #include "verdict.hpp"
 
 int main() {
-  std::vector<cl_uint> numbers(50'003);
-  std::iota(numbers.begin(), numbers.end(), 1U);
+  std::vector<int> readings;
+  for (int i = 50'001; i > -10'000; --i) readings.push_back(i);
 
-  const clrun::Cl_Interface<> kernels("reduce.cl");
-  std::size_t block = 64;  // a power of two
-  while (block > kernels.kernel("partial_sums").maxBlockSize()) block /= 2;
-  clrun::Buffer<cl_uint> values(kernels.context(), numbers);
-  while (values.size() > 1) {
-    const clrun::Buffer<cl_uint> sums(kernels.context(), (values.size() + block - 1) / block);
-    kernels.runKernel("partial_sums", clrun::Range{values.size()}.block(block).roundUp(), values,
-                      values.size(), clrun::local<cl_uint>(block), sums);
-    values = sums;
-  }
-  return verdict("The sum matches", values.read()[0] == std::accumulate(numbers.begin(), numbers.end(), 0U));
+  const clrun::Buffer<int> all(clrun::Context(), readings);
+  const clrun::Buffer<int> positive = all.slice(0, clrun::copyIf(all, all, "x > 0"));
+  clrun::sort(positive);
+  const int count = static_cast<int>(positive.size());
+  return verdict("The median is the mean", positive.at(count / 2) == clrun::sum(positive) / count);
 }

@@ -9,7 +9,7 @@ sources '*.hpp' '*.h' '*.cpp' '*.cl' | xargs -0 clang-format --dry-run --Werror
 
 step "Includes point one way"
 # Each layer may include those before it, and the public headers that hold plain values.
-layers=(base opencl arg diagnostics device frontend analysis witness rewrite program memory transfer buffer plan run explain)
+layers=(base opencl arg diagnostics device frontend analysis witness rewrite program memory transfer buffer plan run explain algorithms)
 allowed='\.\./(error|count|range|signature|profile|build_options|device_query|explanation)\.hpp'
 for layer in "${layers[@]}"; do
   allowed+="|($layer)/"
@@ -41,6 +41,9 @@ flags=(-std=c++17 "${warnings[@]}" -Iinclude)
 clang++ "${flags[@]}" src/header/main.cpp -o $work/header -lOpenCL -pthread
 header() { $work/header header "$1" --check-with none -o "$work/typed/$2" "${@:3}"; }
 for file in kernels/{add,blur}.cl tests/kernels/typed.cl; do header "$file" "$(basename "$file").hpp"; done
+echo "kernel void k(global int* y) {}" >$work/generated.cl
+header $work/generated.cl generated.cl.hpp
+header tests/kernels/blas.cl blas.cl.hpp --types REAL=float,long
 header tests/packaging/typed/other/count.cl count.cl.hpp
 header tests/packaging/typed/other/count.cl other/count.cl.hpp --namespace other::count
 flags+=(-isystem "$work/typed")

@@ -59,6 +59,7 @@ add_library(suite OBJECT ${suite_files})
 target_link_libraries(suite PUBLIC test_support)
 target_include_directories(suite SYSTEM PRIVATE ${other_libraries})
 clrun_add_kernels(suite kernels/typed.cl DEFINES STEP=10)
+clrun_add_kernels(suite kernels/blas.cl TYPES REAL=float,long DEFINES STEP=1)
 
 add_executable(clrun_tests support/failed_copies.cpp)
 target_link_libraries(clrun_tests PRIVATE suite)
@@ -98,6 +99,7 @@ foreach(pose IN ITEMS discrete reaching)
     "[#arrays_test],[#results_test],[#queues_test],[#event_test],[#buffer_test],[#host_vector_test],[#threads_test],[#device_group_test]~[.],[#directions_test],[#proofs_test],[#routes_test],[#view_test],[#other_libraries_test],[#image_test],[#same_bits_test]~[.],[#model_test],[#watch_test]"
     CLRUN_TEST_POSE=${pose})
 endforeach()
+add_catch_test(faults.algorithms faults clrun_fault_tests "[#algorithms_test]~[.]" CLRUN_TEST_POSE=discrete)
 # Only ./dev test-drivers runs these.
 foreach(vendor IN ITEMS amd intel-gpu apple mali clvk)
   list(TRANSFORM suite_files REPLACE "^.*/(.*)\\.cpp$" "[#\\1]~[.]" OUTPUT_VARIABLE specs)

@@ -6,6 +6,7 @@
 #ifndef near
 #define near 1 +  // NOLINT(readability-identifier-naming): a macro may have a parameter's name
 #endif
+#include "blas.cl.hpp"
 #include "typed.cl.hpp"
 
 namespace test {
@@ -68,6 +69,42 @@ TEST_CASE("Each context builds a typed file once, and a call runs on the queue t
          typed::program(other).internal() == typed::program(context).internal()));
   CHECK(typed::program(other).context().queue()() == other.queue()());
   CHECK_REFUSED(ArgumentError, typed::scale(0, x, x, 2), "another OpenCL context");
+}
+
+TEST_CASE("The arrays choose among a file's TYPES") {
+  Floats floats{1};
+  std::vector<cl_long> longs{cl_long{1} << 40};
+  blas::axpy(0, 2, floats, floats);
+  blas::axpyAsync(0, 2, Buffer<cl_long>(Context(), longs), longs).wait();
+  CHECK((floats[0] == 4 && longs[0] == (cl_long{3} << 40) + 1));
+  blas::axpy(0, std::vector<clrun::Arg>{1, longs, longs});
+  CHECK(longs[0] == (cl_long{6} << 40) + 3);
+  CHECK_REFUSED(ArgumentError, blas::axpy(0, 1, clrun::Arg(floats), longs),
+                "fit none of REAL=float, REAL=long");
+
+  int n = 0;
+  blas::count(0, out(n));
+  CHECK(n == 1);
+  CHECK_REFUSED(ArgumentError, blas::width(0, out(n)), "width: the arrays do not say", "Kernels");
+}
+
+TEST_CASE("Kernels takes build options when the program runs") {
+  const blas::Kernels stepped(Context(), BuildOptions{}.define("STEP", 5)),
+      wide(BuildOptions{}.defineType<cl_long>("REAL"));
+  Floats floats{1};
+  stepped.axpy(0, 2, floats, floats);
+  blas::Kernels(stepped).axpyAsync(0, std::vector<clrun::Arg>{0, floats, floats}).wait();
+  CHECK(floats[0] == 13);
+  int n = 0;
+  wide.width(0, out(n));
+  CHECK(n == 8);
+  CHECK(wide.program().kernelNames().size() == 5);
+  CHECK_REFUSED(ArgumentError, wide.axpy(0, 1, floats, floats), "needs an array of long");
+  CHECK_REFUSED(BuildError, stepped.program(), "a program for each of its TYPES");
+  CHECK_REFUSED(BuildError, blas::Kernels(BuildOptions{}.define("REAL", "half")),
+                "add it to the file's TYPES");
+  blas::new_(0, out(n));
+  CHECK(n == 2);
 }
 
 TEST_CASE("Names that C++ has taken get an underscore") {

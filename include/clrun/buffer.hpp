@@ -11,7 +11,8 @@
 namespace clrun {
 namespace CLRUN_DETAIL {
 class BufferState;
-}
+enum class Overlap : std::uint8_t { Not, Partly, Wholly };
+}  // namespace CLRUN_DETAIL
 
 class GPU_Buffer;
 class ImagePart;
@@ -77,6 +78,7 @@ class GPU_Buffer
   /// For a slice, a sub-buffer.
   cl::Buffer cl() const;
   const std::shared_ptr<const detail::BufferState>& internal() const { return state_; }
+  detail::Overlap internalOverlapWith(const GPU_Buffer& other) const;
 
  protected:
   // The untyped halves of Buffer<T>'s members.

@@ -86,6 +86,8 @@ class Context {
   cl::Context cl() const;
   cl::CommandQueue queue() const;
   const std::shared_ptr<detail::QueueState>& internal() const { return queue_; }
+  // Gives the program that was built lately for this key, or else builds it.
+  Program internalKeep(std::string_view key, detail::FunctionRef<Program()> build) const;
 
  private:
   void holdUntil(const cl::Event& event) const;

@@ -28,15 +28,64 @@ class Extent {
 
 namespace CLRUN_DETAIL {
 
-// An embedded file, with the options that its header was made for. Each context builds it once.
+// An embedded file, with the options that its header was made for. It has a variant for each choice of its
+// TYPES.
 struct TypedFile {
-  Program program(const Context& context) const;
-
   const char* name;
   const void* (*bundle)();  // It gives the EmbeddedBundle, since others may have a file of the same name.
   void (*configure)(BuildOptions& options);
+  const char* variants = "";  // Each has a line, such as "REAL=float INDEX=int".
   // Unlike an address, this is never used again after a library has been unloaded.
   mutable std::atomic<std::uint64_t> serial{0};
+};
+
+// The elements of an array parameter in one variant.
+struct TypedElements {
+  std::size_t variant, parameter;
+  unsigned scalars;
+  std::size_t bytes;
+};
+
+struct TypedKernel {
+  const char* name;
+  // It has a character for each variant. Those in which the kernel is the same have the same one, and those
+  // that lack it have a space.
+  std::string_view likeness = "A";
+  const TypedElements* elements = nullptr;
+  std::size_t elementCount = 0;
+};
+
+// A file's variants on one context. Each is built when it is first needed.
+class TypedPrograms {
+ public:
+  // These share the context's builds.
+  TypedPrograms(const TypedFile& file, const Context& context) : file_(&file), context_(context) {}
+  TypedPrograms(const TypedFile& file, const Context& context, const BuildOptions& options);
+
+  // The options must leave only one variant.
+  Program program() const;
+
+  template <bool kIsAsync, class... Args>
+  auto call(const TypedKernel& kernel, const Extent& extent, Args&&... args) const {
+    constexpr ArgLifetime kLifetime = kIsAsync ? ArgLifetime::Indefinitely : ArgLifetime::ForTheCall;
+    const auto described = describeAll<kLifetime>(std::forward<Args>(args)...);
+    if constexpr (kIsAsync) {
+      return Event(launch(kernel, extent, described, true));
+    } else {
+      launch(kernel, extent, described, false);
+    }
+  }
+
+ private:
+  struct Own;
+
+  std::shared_ptr<PendingCall> launch(const TypedKernel& kernel, const Extent& extent, ArgList args,
+                                      bool isAsync) const;
+  Program programOf(std::size_t variant) const;
+
+  const TypedFile* file_;
+  Context context_;
+  std::shared_ptr<Own> own_;  // It is null unless there are options.
 };
 
 // The overload that takes any arguments serves a list of Args, and words the error for a wrong count.
@@ -57,23 +106,26 @@ template <std::size_t kParameters, class... Args>
 using IfMiscounted =
     std::enable_if_t<sizeof...(Args) != kParameters + (startsWithContext<Args...>() ? 2 : 1), int>;
 
-// After a wrong count it does nothing, so that there is only the one error.
+// After a wrong count these do nothing, so that there is only the one error.
 template <bool kIsAsync, bool kIsRight, class... Args>
-auto callWithAny(const TypedFile& file, const char* name, Args&&... args) {
-  const auto call = [&](const Context& context, const Extent& extent, auto&&... rest) {
-    const Kernel kernel = file.program(context).kernel(name);
-    if constexpr (kIsAsync) {
-      return kernel.async(extent.internal(), std::forward<decltype(rest)>(rest)...);
-    } else {
-      kernel(extent.internal(), std::forward<decltype(rest)>(rest)...);
-    }
-  };
-  if constexpr (!kIsRight) {
-    return std::conditional_t<kIsAsync, Event, void>();
-  } else if constexpr (startsWithContext<Args...>()) {
-    return call(std::forward<Args>(args)...);
+auto callWithAny(const TypedPrograms& programs, const TypedKernel& kernel, Args&&... args) {
+  if constexpr (kIsRight) {
+    return programs.call<kIsAsync>(kernel, std::forward<Args>(args)...);
   } else {
-    return call(Context(), std::forward<Args>(args)...);
+    return std::conditional_t<kIsAsync, Event, void>();
+  }
+}
+
+template <bool kIsAsync, bool kIsRight, class... Args>
+auto callWithAny(const TypedFile& file, const TypedKernel& kernel, Args&&... args) {
+  const auto callOn = [&](const Context& context, auto&&... rest) {
+    return callWithAny<kIsAsync, kIsRight>(TypedPrograms(file, context), kernel,
+                                           std::forward<decltype(rest)>(rest)...);
+  };
+  if constexpr (startsWithContext<Args...>()) {
+    return callOn(std::forward<Args>(args)...);
+  } else {
+    return callOn(Context(), std::forward<Args>(args)...);
   }
 }
 

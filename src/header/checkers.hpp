@@ -117,6 +117,19 @@ inline void warnOfOtherDevices(const std::string& log) {
   }
 }
 
+// OpenCL C defines these, so a guard around one never defines it again.
+inline std::string standardMacros() {
+  std::string macros =
+      "__OPENCL_VERSION__ __OPENCL_C_VERSION__ NULL INFINITY NAN MAXFLOAT HUGE_VAL HUGE_VALF CHAR_BIT "
+      "UCHAR_MAX USHRT_MAX UINT_MAX ULONG_MAX ";
+  for (const char* name : {"E", "LOG2E", "LOG10E", "LN2", "LN10", "PI", "PI_2", "PI_4", "1_PI", "2_PI",
+                           "2_SQRTPI", "SQRT2", "SQRT1_2"})
+    detail::append(macros, {"M_", name, " M_", name, "_F "});
+  for (const char* type : {"CHAR", "SCHAR", "SHRT", "INT", "LONG", "FLT", "DBL"})
+    detail::append(macros, {type, "_MIN ", type, "_MAX "});
+  return macros + "FLT_EPSILON DBL_EPSILON ";
+}
+
 // Prints the errors and warnings. A file passes if any reading of it does, since it may be meant for only
 // some devices. `checker` is empty for the best that is there. Gives the name of the checker that found
 // errors.
@@ -126,14 +139,13 @@ inline std::string findErrors(KernelFile& file, const std::string& checker,
                          detail::FunctionRef<Verdict(detail::Unit&)> check) {
     std::optional<Verdict> shown;
     bool isDeliberate = false;  // The first reading has an #error.
-    file.forEachReading(detail::cat({extensions, "__OPENCL_VERSION__ __OPENCL_C_VERSION__ "}),
-                        [&](detail::Unit& unit) {
-                          const Verdict verdict = check(unit);
-                          if (!shown) isDeliberate = unit.program.hasMessages;
-                          if (shown && verdict.passed && !isDeliberate) warnOfOtherDevices(shown->log);
-                          if (!shown || verdict.passed) shown = verdict;
-                          return !verdict.passed;
-                        });
+    file.forEachReading(detail::cat({extensions, standardMacros()}), [&](detail::Unit& unit) {
+      const Verdict verdict = check(unit);
+      if (!shown) isDeliberate = unit.program.hasMessages;
+      if (shown && verdict.passed && !isDeliberate) warnOfOtherDevices(shown->log);
+      if (!shown || verdict.passed) shown = verdict;
+      return !verdict.passed;
+    });
     std::cerr << shown->log;
     return shown->passed ? "" : name;
   };

@@ -38,9 +38,16 @@ constexpr const char* kGlobalNames =
 // Hands out names that differ from each other.
 class Names {
  public:
+  // Whether it needs no change, unless it has been taken.
+  static bool isFit(std::string_view wanted) { return Names().take(wanted) == wanted; }
+
   std::string take(std::string_view wanted) {
-    std::string name(wanted);
-    for (char& c : name) c = detail::isWordChar(c) && c != '$' && (c & 0x80) == 0 ? c : '_';
+    std::string name;
+    for (const char c : wanted) {
+      const unsigned code = static_cast<unsigned char>(c);
+      name += code >= 0x80 ? "x" + detail::hexOf(code)
+                           : std::string(1, detail::isWordChar(c) && c != '$' ? c : '_');
+    }
     if (name.empty() || detail::isDigit(name[0])) name.insert(0, "cl_");
     while (detail::isOneOf(name, kKeywords) || !taken.insert(name).second) name += '_';
     return name;

@@ -30,6 +30,7 @@ class KernelFile {
 
   const detail::BuildSettings settings;
   const detail::SourceFile place;
+  std::string variant;  // It is empty without TYPES, and otherwise such as "REAL=float INDEX=int".
 
   // The first reading takes the driver to define just the macros in `presumed`. Each later one answers a
   // condition the other way, and the last answers all of them so. Returns whether `visit` went through all
@@ -61,6 +62,8 @@ class KernelFile {
     return all;
   }
 
+  const std::vector<detail::Lookup>& lookups() const { return text_.files.lookups(); }
+
   // They are numbered from 1. There are none for a file that only a #line names.
   const std::vector<std::string>& linesOf(const std::string& path) {
     const auto [lines, isNew] = lines_.try_emplace(path, 1);
@@ -74,6 +77,51 @@ class KernelFile {
  private:
   detail::ProgramText text_;
   std::map<std::string, std::vector<std::string>> lines_;
+};
+
+// One choice for each macro of the TYPES.
+using Variant = std::vector<detail::Define>;
+
+// A file in each of its variants.
+struct KernelFiles {
+  KernelFiles(const std::string& path, const clrun::BuildOptions& options,
+              const std::vector<Variant>& variants)
+      : settings(options.internal()) {
+    for (const Variant& variant : variants) {
+      clrun::BuildOptions own = options;
+      std::vector<std::string> words;
+      for (const detail::Define& type : variant) {
+        own.define(type.name, type.value);
+        words.push_back(type.name + "=" + type.value);
+      }
+      all.emplace_back(path, own).variant = detail::join(words, " ");
+    }
+  }
+
+  std::set<std::string> paths() const {
+    std::set<std::string> paths;
+    for (const KernelFile& file : all) paths.merge(file.paths());
+    return paths;
+  }
+
+  // If so, the source itself has the path.
+  bool isIncludedAbsolutely(const std::string& path) const {
+    const auto namesIt = [&](const detail::Lookup& lookup) {
+      return lookup.found == path && detail::pathOf(lookup.header.substr(1)).is_absolute();
+    };
+    return std::any_of(all.begin(), all.end(), [&](const KernelFile& file) {
+      return std::any_of(file.lookups().begin(), file.lookups().end(), namesIt);
+    });
+  }
+
+  std::string variants(std::string_view separator) const {
+    std::vector<std::string> lines;
+    for (const KernelFile& file : all) lines.push_back(file.variant);
+    return detail::join(lines, separator);
+  }
+
+  const detail::BuildSettings settings;
+  std::list<KernelFile> all;
 };
 
 }  // namespace cli

@@ -5,6 +5,7 @@
 #include <clrun/detail/analysis/read_kernel.hpp>
 #include <clrun/detail/buffer/host_members.hpp>
 #include <clrun/signature.hpp>
+#include <optional>
 
 #include "kernel_file.hpp"
 
@@ -16,6 +17,7 @@ struct TypedParameter {
   unsigned scalars = ~0U;
   std::size_t bytes = 0;
   std::vector<std::string> needs{};  // These are the alternatives, in words.
+  std::size_t elementBytes = 0;      // This is for an array.
 
   void merge(const TypedParameter& other) {
     if (shape != other.shape) shape = "Any";
@@ -32,6 +34,8 @@ struct TypedKernel {
   std::vector<std::string> comment;
   std::vector<TypedParameter> parameters{};
   bool isParsed = false, isCounted = false;  // The second says that it has these parameters on every device.
+  // It is a hash of what the kernel does, or 0 if that is not known.
+  std::uint64_t fingerprint = 0;
 };
 
 // The scalars that a host array may be made of, for elements of this type.
@@ -86,7 +90,8 @@ inline TypedParameter describe(const detail::Entity& entity, const clrun::Parame
                            const std::vector<detail::Member>& members) -> TypedParameter {
     const std::string words = detail::cat(
         {isLocal ? "clrun::local<T>(count)" : "an array", element.known() ? " of " + wordsFor(element) : ""});
-    return {name, isLocal ? "Local" : "Array", scalarsFor(element, members), 0, {words}};
+    return {name,    isLocal ? "Local" : "Array", scalarsFor(element, members), 0,
+            {words}, element.element.size};
   };
   TypedParameter array = arrayOf(type, detail::MemberLister().membersOf(*entity.type->target));
   for (const detail::CastType& cast : facts.casts) array.merge(arrayOf(cast.type, cast.members));
@@ -125,8 +130,20 @@ inline const detail::Token* kernelNameIn(const detail::Unit::Declaration& declar
   return name;
 }
 
-inline std::vector<TypedParameter> readParameters(detail::Unit& unit,
-                                                  const detail::Unit::Declaration& declaration) {
+inline std::uint64_t fingerprintOf(const detail::KernelFacts& facts, const clrun::Signature& signature) {
+  std::string text;
+  for (const clrun::Parameter& parameter : signature)
+    detail::append(text, {wordsFor(parameter.internal), parameter.internal.size(), ","});
+  for (const detail::Instruction& at : facts.code.instructions) {
+    detail::append(
+        text, {static_cast<int>(at.kind), ",", static_cast<int>(at.op), ",", static_cast<int>(at.type), ",",
+               at.a, ",", at.b, ",", at.value, ",", at.bytes, ";"});
+  }
+  return facts.isFollowed ? detail::checksum(text) | 1 : 0;
+}
+
+inline void readParameters(detail::Unit& unit, const detail::Unit::Declaration& declaration,
+                           TypedKernel& kernel) {
   clrun::Signature signature;
   const detail::Token* token = declaration.parameters;
   for (const detail::Entity* entity = declaration.function->parameters; entity != nullptr;
@@ -140,7 +157,8 @@ inline std::vector<TypedParameter> readParameters(detail::Unit& unit,
   std::size_t budget = detail::budgetFor(unit);
   detail::KernelFacts facts = detail::readKernel(unit, declaration.function->name->text(), budget).facts;
   facts.parameters.resize(signature.size());
-  std::vector<TypedParameter> parameters;
+  kernel.fingerprint = fingerprintOf(facts, signature);
+  std::vector<TypedParameter>& parameters = kernel.parameters;
   for (const detail::Entity* entity = declaration.function->parameters; entity != nullptr;
        entity = entity->next) {
     const clrun::Parameter& parameter = signature[parameters.size()];
@@ -149,12 +167,13 @@ inline std::vector<TypedParameter> readParameters(detail::Unit& unit,
     // With the driver's signature, a launch may still find what a byte pointer is cast to.
     if (!facts.isFollowed && parameter.internal.size() == 1) described.scalars = ~0U;
   }
-  return parameters;
 }
 
 inline void mergeKernel(TypedKernel& known, const TypedKernel& other) {
   if (!known.isParsed) known = other;
   if (!other.isParsed) return;
+  const bool areKnown = known.fingerprint != 0 && other.fingerprint != 0;
+  known.fingerprint = areKnown ? detail::mixed(known.fingerprint, other.fingerprint) | 1 : 0;
   known.isCounted = known.isCounted && known.parameters.size() == other.parameters.size();
   for (std::size_t i = 0; known.isCounted && i < known.parameters.size(); ++i)
     known.parameters[i].merge(other.parameters[i]);
@@ -172,7 +191,7 @@ inline std::vector<TypedKernel> readKernels(KernelFile& file) {
                          commentAbove(file.linesOf(unit.program.vocabulary.fileOf(*declaration.first)),
                                       declaration.first->line)};
       kernel.isParsed = kernel.isCounted = declaration.function != nullptr;
-      if (kernel.isParsed) kernel.parameters = readParameters(unit, declaration);
+      if (kernel.isParsed) readParameters(unit, declaration, kernel);
       const auto known = std::find_if(kernels.begin(), kernels.end(),
                                       [&](const TypedKernel& other) { return other.name == kernel.name; });
       known != kernels.end() ? mergeKernel(*known, kernel) : kernels.push_back(kernel);
@@ -184,6 +203,30 @@ inline std::vector<TypedKernel> readKernels(KernelFile& file) {
                             "; embed the file with clrun_embed_kernels(), and call them by name");
   for (TypedKernel& kernel : kernels) kernel.isCounted = kernel.isCounted && hasReadAll;
   return kernels;
+}
+
+// A kernel in all variants of its file.
+struct KernelFamily {
+  TypedKernel merged;
+  std::vector<std::optional<TypedKernel>> variants;
+};
+
+inline std::vector<KernelFamily> readFamilies(KernelFiles& files) {
+  std::vector<KernelFamily> families;
+  std::size_t variant = 0;
+  for (KernelFile& file : files.all) {
+    for (const TypedKernel& kernel : readKernels(file)) {
+      const auto isNamesake = [&](const KernelFamily& family) { return family.merged.name == kernel.name; };
+      auto family = std::find_if(families.begin(), families.end(), isNamesake);
+      if (family == families.end()) family = families.insert(family, {kernel, {}});
+      mergeKernel(family->merged, kernel);
+      family->merged.isCounted = family->merged.isCounted && kernel.isCounted;
+      family->variants.resize(files.all.size());
+      family->variants[variant] = kernel;
+    }
+    ++variant;
+  }
+  return families;
 }
 
 }  // namespace cli

@@ -1,6 +1,7 @@
 // Compiles as it is. Each REFUSAL_* macro adds one call that must not.
 #include <clrun/clrun.hpp>
 #ifdef TYPED
+#include "blas.cl.hpp"
 #include "typed.cl.hpp"
 #endif
 
@@ -72,6 +73,8 @@ void call(const clrun::Cl_Interface<>& kernels, std::vector<float>& v) {
   typed::first(0, v, cl::Sampler(), v);
 #elif defined(REFUSAL_typed_any_device)
   typed::half_of(0, std::vector<int>());
+#elif defined(REFUSAL_typed_mixed)
+  blas::axpy(0, 2, v, std::vector<cl_long>());
 #elif defined(REFUSAL_typed_braces)
   typed::scale({8}, v, v, 2);
 #endif

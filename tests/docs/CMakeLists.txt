@@ -8,7 +8,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 configure_file("${PROJECT_SOURCE_DIR}/kernels/add.cl" . COPYONLY)
 
 set(names "")
-set(code "#undef NDEBUG\n#include <cassert>\n#include <clrun/clrun.hpp>\n#include <clrun/explain.hpp>\n#include <fstream>\n#include <future>\n#include <iostream>\n#include \"saxpy.cl.hpp\"\n")
+set(code "#undef NDEBUG\n#include <cassert>\n#include <clrun/algorithms.hpp>\n#include <clrun/clrun.hpp>\n#include <clrun/explain.hpp>\n#include <fstream>\n#include <future>\n#include <iostream>\n#include \"saxpy.cl.hpp\"\n")
 foreach(page IN LISTS pages)
   file(READ "${page}" text)
   get_filename_component(topic "${page}" NAME_WE)

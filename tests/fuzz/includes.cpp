@@ -5,7 +5,7 @@ static void fuzz(std::string_view input) {
   std::vector<std::string> texts = splitAt(input, '@');
   texts.resize(3);
   const EmbeddedFile files[] = {{"a", texts[0]}, {"b", texts[1]}, {"c", texts[2]}};
-  const EmbeddedBundle bundle(files, 3, ".");
+  const EmbeddedBundle bundle(files, 3, ".", Embedder::List);
   try {
     const Program program(texts[0], {"a", &bundle});
     const Source& source = program.out.source;

@@ -1,7 +1,9 @@
 // ./dev lint links this once for each public header, with only that header included and USE_<header> defined.
 
 int main() {
-#if defined(USE_arg)
+#if defined(USE_algorithms)
+  return clrun::sum(std::vector<int>(1));
+#elif defined(USE_arg)
   int n = 0;
   return clrun::Arg(n).internal().bytes == clrun::local<int>(1).internal().bytes ? 0 : 1;
 #elif defined(USE_buffer)
@@ -48,10 +50,9 @@ int main() {
 #elif defined(USE_span)
   return clrun::span<int>(nullptr, 0).empty() ? 0 : 1;
 #elif defined(USE_typed_call)
-  clrun::detail::TypedFile{"a.cl", []() -> const void* { return nullptr; },
-                           [](clrun::BuildOptions& /*options*/) {}}
-      .program({})
-      .kernel("k")(clrun::Extent(0).internal());
+  const clrun::detail::TypedFile file{"a.cl", []() -> const void* { return nullptr; },
+                                      [](clrun::BuildOptions& /*options*/) {}};
+  clrun::detail::TypedPrograms(file, {}, {}).call<false>({"k"}, 0);
 #elif defined(USE_view)
   int x = 0;
   return clrun::view(&x, {1}, {1}).internalStrides().first == &x ? 0 : 1;

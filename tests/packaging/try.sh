@@ -72,6 +72,9 @@ typed() {
   cp -r "$here/typed" "my app"
   local step="my app/my headers/step.h"
   cmake -S "my app" -B build -G "Unix Makefiles" -DCMAKE_PREFIX_PATH="$1"
+  cmake --build build --target generated
+  build/generated
+  grep -q "my app/generated.cl" build/generated && exit 1
   cmake --build build
   [[ $(build/app) == 1109 ]]
 

@@ -57,6 +57,35 @@ class HeaderTest(unittest.TestCase):
             (self.folder / name).unlink()
         self.run_in_folder(1 + 2 + 5, "./a.out")
 
+    def test_each_call_gets_its_own_file_and_no_path_is_kept(self):
+        def kernel(number):
+            return f'#include "common.h"\nkernel void k(global int* x) {{ *x = 10 * *x + {number} + COMMON; }}'
+
+        self.write("common.h", "#define COMMON 0\n")
+        for name, number in ("ä.cl", 1), ("ö.cl", 2), ("k.cl", 3):
+            self.write(name, kernel(number))
+            self.header(0, str(self.folder / name), "-g", "-I", str(self.folder))
+        self.assertNotIn(self.folder.name, (self.folder / "k.cl.hpp").read_text())
+        self.write("common.h", "#define COMMON 1\n")
+        self.write("k.cl", kernel(3))
+        self.write(
+            "main.cpp",
+            '#include "ä.cl.hpp"\n#include "ö.cl.hpp"\n#include "k.cl.hpp"\n#include <iostream>\n'
+            "int main() { int x = 0; auto y = clrun::inout(x); xc3xa4::k(0, y); xc3xb6::k(0, y); k::k(0, y);"
+            'clrun::Cl_Interface<>("k.cl").runKernel("k", 0, y);'
+            f'clrun::Cl_Interface<>::fromSource(R"({kernel(4)})").runKernel("k", 0, y); std::cout << x; }}',
+        )
+        self.run_in_folder(0, COMPILER[0], "main.cpp", *COMPILER[1:])
+        for prefers in "0", "1":
+            self.assertEqual(self.run_in_folder(0, "./a.out", CLRUN_PREFER_DISK=prefers), "12345")
+
+    def test_each_of_the_types_is_checked(self):
+        self.write("k.cl", "#ifndef M_PI_F\n#define M_PI_F 3.f\n#endif\nkernel void k(global T* x) { *x %= 2; }")
+        self.assertEqual(self.header(0, "k.cl", "--types", "T=int,long"), "")
+        self.assertIn("does not compile with T=float", self.header(1, "k.cl", "--types", "T=int,float"))
+        self.assertIn("REAL=float,double", self.header(2, "k.cl", "--types", "int,long"))
+        self.assertIn("given twice", self.header(2, "k.cl", "--types", "T=int", "-DT=long"))
+
     def test_each_checker_gives_the_place_of_an_error(self):
         self.write("k.cl", '#include "k.h"\n')
         for text, place in [

@@ -15,7 +15,8 @@ enum ExitCode { kDone, kFailed, kBadUsage, kNoDevice };
 constexpr const char* kHelp = R"(Usage: clrun devices [--json]
        clrun check FILE [--json] [-D NAME[=VALUE]] [-I FOLDER] [-cl-FLAG]
        clrun header FILE [-o HEADER] [-D NAME[=VALUE]] [-I FOLDER] [-cl-FLAG]
-                    [--namespace NAME] [--check-with CHECKER] [--allow-races]
+                    [--types MACRO=TYPE,TYPE...] [--namespace NAME]
+                    [--check-with CHECKER] [--allow-races]
        clrun run [--debug] [--faster] [--explain] [--strict] [--json FILE]
                  -- PROGRAM ARGUMENTS...
        clrun selftest [--json]

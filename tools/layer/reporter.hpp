@@ -63,7 +63,8 @@ class Reporter {
  private:
   // A message ends with the way to run the launch all the same, which only a user of the library needs.
   static std::string withoutLibraryAdvice(std::string message) {
-    for (const char* start : {"\n", ". If the race is meant", ". If it is meant", ". To run it all the same"})
+    for (const char* start :
+         {"\n", " or, for a total", ". If the race is meant", ". If it is meant", ". To run it all the same"})
       message = message.substr(0, message.find(start));
     return message;
   }

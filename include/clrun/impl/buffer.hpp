@@ -34,6 +34,14 @@ CLRUN_API cl::Buffer GPU_Buffer::cl() const {
   return empty() ? cl::Buffer() : cl::Buffer(state_->publishedHandle(), true);
 }
 
+CLRUN_API detail::Overlap GPU_Buffer::internalOverlapWith(const GPU_Buffer& other) const {
+  if (empty() || other.empty() || state_->region.root != other.state_->region.root)
+    return detail::Overlap::Not;
+  const detail::Span own = state_->region.span, others = other.state_->region.span;
+  if (own.begin == others.begin && own.end == others.end) return detail::Overlap::Wholly;
+  return own.begin < others.end && others.begin < own.end ? detail::Overlap::Partly : detail::Overlap::Not;
+}
+
 CLRUN_API void GPU_Buffer::fillWith(const void* value) const {
   detail::awaitWriters(value, state().stride);
   state_->fill(value);

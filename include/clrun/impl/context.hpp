@@ -147,6 +147,18 @@ CLRUN_API void Context::holdUntil(const Event& event) const {
   queue_->holdUntil(source.dependencyOn(handle));
 }
 
+CLRUN_API Program Context::internalKeep(std::string_view key, detail::FunctionRef<Program()> build) const {
+  detail::MemoryPools& pools = *queue_->pools;
+  std::unique_lock lock(pools.typedMutex);
+  if (const std::shared_ptr<void>* kept = pools.keptPrograms.find(key))
+    return {queue_, std::static_pointer_cast<detail::ProgramState>(*kept)};
+  lock.unlock();
+  Program built = build();
+  lock.lock();
+  pools.keptPrograms.add(key, built.internal());
+  return built;
+}
+
 // These are here because only a holder of a Context can call them.
 
 CLRUN_API Context Kernel::context() const {

@@ -1,29 +1,149 @@
 #pragma once
 
+#include "../detail/plan/binding.hpp"
 #include "../detail/program/loader.hpp"
 #include "../detail/transfer/live_queues.hpp"
 #include "../typed_call.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
-CLRUN_API Program TypedFile::program(const Context& context) const {
-  context.internal()->device.checkNotForked();
+// A set of variants has a bit for each.
+using Variants = std::uint64_t;
+constexpr std::size_t kMostVariants = 64;
+
+inline std::vector<Define> definesOf(const TypedFile& file, std::size_t variant) {
+  std::vector<Define> defines;
+  const std::vector<std::string> lines = splitAt(file.variants, '\n');
+  for (const std::string& word : splitAt(variant < lines.size() ? lines[variant] : "", ' '))
+    defines.push_back({word.substr(0, word.find('=')), word.substr(word.find('=') + 1)});
+  return defines;
+}
+
+// `given` are the caller's, and prevail.
+inline BuildSettings settingsOf(const TypedFile& file, std::size_t variant, BuildSettings given) {
+  BuildOptions options;
+  file.configure(options);
+  for (const Define& type : definesOf(file, variant)) options.define(type.name, type.value);
+  std::vector<Define> defines;
+  for (const Define& own : options.internal().defines) {
+    const auto replaces = [&](const Define& other) { return other.name == own.name; };
+    if (std::none_of(given.defines.begin(), given.defines.end(), replaces)) defines.push_back(own);
+  }
+  given.defines.insert(given.defines.begin(), defines.begin(), defines.end());
+  given.flags.insert(0, options.internal().flags);
+  given.checkRaces = given.checkRaces && options.internal().checkRaces;
+  return given;
+}
+
+[[noreturn]] inline void refuseToChoose(const TypedFile& file, const char* name, const char* why) {
+  fail<ArgumentError>(
+      {name, ": ", why, " of ", join(splitAt(file.variants, '\n'), ", "),
+       "; pass arrays of one of those types, or make a Kernels with options that define the type"});
+}
+
+// It has no size for an argument whose type says nothing.
+inline Element elementGiven(const ArgData& arg) {
+  if (arg.unchecked) return {};
+  return arg.kind == ArgKind::Buffer && !arg.isRecast ? bufferOf(arg).element : arg.element;
+}
+
+// It counts the arrays whose elements have exactly the variant's size, and is negative if one does not fit.
+inline int fitOf(const TypedKernel& kernel, std::size_t variant, ArgList args) {
+  int fit = 0;
+  for (const TypedElements* wanted = kernel.elements; wanted != kernel.elements + kernel.elementCount;
+       ++wanted) {
+    if (wanted->variant != variant || wanted->parameter >= args.size) continue;
+    const Element given = elementGiven(args[wanted->parameter]);
+    const bool isPlain = given.size != 0 && given.base != Scalar::Struct && !given.isEnum;
+    if (isPlain && (wanted->scalars & bitOf(given.base)) == 0) return -1;
+    fit += given.size == wanted->bytes ? 1 : 0;
+  }
+  return fit;
+}
+
+// If only one is allowed, the launch says what is wrong with the arguments.
+inline std::size_t chooseVariant(const TypedFile& file, const TypedKernel& kernel, Variants allowed,
+                                 ArgList args) {
+  std::size_t best = 0, candidates = 0;
+  int bestFit = -2;
+  bool isTied = false;
+  for (std::size_t variant = 0; variant < kernel.likeness.size(); ++variant) {
+    if ((allowed >> variant & 1) == 0 || kernel.likeness[variant] == ' ') continue;
+    ++candidates;
+    const int fit = fitOf(kernel, variant, args);
+    if (fit == bestFit) isTied = isTied || kernel.likeness[variant] != kernel.likeness[best];
+    if (fit <= bestFit) continue;
+    best = variant;
+    bestFit = fit;
+    isTied = false;
+  }
+  if (candidates == 0) refuseToChoose(file, kernel.name, "the file lacks this kernel for the chosen one");
+  if (isTied)
+    refuseToChoose(file, kernel.name,
+                   bestFit < 0 ? "the arrays fit none" : "the arrays do not say which is meant");
+  return best;
+}
+
+struct TypedPrograms::Own {
+  BuildSettings settings;
+  Variants allowed = 0;
+  std::map<std::uint64_t, std::shared_ptr<ProgramState>> programs;  // The context's typedMutex guards them.
+};
+
+CLRUN_API TypedPrograms::TypedPrograms(const TypedFile& file, const Context& context,
+                                       const BuildOptions& options)
+    : file_(&file), context_(context), own_(std::make_shared<Own>()) {
+  own_->settings = options.internal();
+  const std::size_t count = std::max<std::size_t>(splitAt(file.variants, '\n').size(), 1);
+  for (std::size_t variant = 0; variant < count; ++variant) {
+    bool agrees = true;
+    for (const Define& type : definesOf(file, variant)) {
+      for (const Define& given : own_->settings.defines)
+        agrees = agrees && (given.name != type.name || given.value == type.value);
+    }
+    if (agrees) own_->allowed |= Variants{1} << variant;
+  }
+  if (own_->allowed == 0) {
+    fail<BuildError>({"the options define a type for ", file.name, " that is none of ",
+                      join(splitAt(file.variants, '\n'), ", "), "; add it to the file's TYPES"},
+                     CL_INVALID_BUILD_OPTIONS);
+  }
+}
+
+CLRUN_API Program TypedPrograms::program() const {
+  for (std::size_t variant = 0; variant < kMostVariants; ++variant) {
+    if (!own_ || own_->allowed == Variants{1} << variant) return programOf(variant);
+  }
+  fail<BuildError>(
+      {file_->name,
+       " has a program for each of its TYPES; make the Kernels with options that define the types"});
+}
+
+CLRUN_API std::shared_ptr<PendingCall> TypedPrograms::launch(const TypedKernel& kernel, const Extent& extent,
+                                                             ArgList args, bool isAsync) const {
+  const std::size_t variant = chooseVariant(*file_, kernel, own_ ? own_->allowed : ~Variants{0}, args);
+  return programOf(variant).kernel(kernel.name).internalLaunch(extent.internal(), args, isAsync);
+}
+
+CLRUN_API Program TypedPrograms::programOf(std::size_t variant) const {
+  const std::shared_ptr<QueueState>& queue = context_.internal();
+  queue->device.checkNotForked();
   std::uint64_t none = 0;
-  if (serial == 0) serial.compare_exchange_strong(none, QueueState::newId());
-  MemoryPools& pools = *context.internal()->pools;
+  if (file_->serial == 0) file_->serial.compare_exchange_strong(none, QueueState::newId());
+  MemoryPools& pools = *queue->pools;
   const auto find = [&](const std::shared_ptr<ProgramState>& built) {
     const std::lock_guard lock(pools.typedMutex);
-    std::shared_ptr<ProgramState>& known = pools.typedPrograms[serial];
+    std::shared_ptr<ProgramState>& known =
+        (own_ ? own_->programs : pools.typedPrograms)[file_->serial * kMostVariants + variant];
     if (!known) known = built;
-    return Program(context.internal(), known);
+    return Program(queue, known);
   };
   if (Program known = find(nullptr)) return known;
   // No lock is held during the build, so that other files' kernels can go on.
-  BuildOptions options;
-  configure(options);
-  const auto built = ProgramLoader(pools.context, options.internal())
-                         .fromFile(pathOf(name), static_cast<const EmbeddedBundle*>(bundle()));
-  LiveQueues::drainAtExit(context.internal()->device);
+  const auto built =
+      ProgramLoader(pools.context, settingsOf(*file_, variant, own_ ? own_->settings : BuildSettings()))
+          .fromFile(pathOf(file_->name), static_cast<const EmbeddedBundle*>(file_->bundle()));
+  LiveQueues::drainAtExit(queue->device);
   return find(built);
 }
 

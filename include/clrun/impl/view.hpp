@@ -24,7 +24,7 @@ CLRUN_API HostArray stridedArray(void* first, const Element& element, std::size_
   double span = 0;
   for (std::size_t d = axes.rank; d-- > 0;) {
     const Axis axis = axes.axis[d];
-    if (axis.count == 0) return {first, 0, element};
+    if (axis.count == 0) return {first, 0, element, nullptr, 0, {}, {0, 1, 1}};
     if (axis.count == 1) continue;
     bytes = bytesOf(axis.count, bytes);
     span += std::abs(static_cast<double>(axis.count) * static_cast<double>(axis.step) *
@@ -51,7 +51,9 @@ CLRUN_API HostArray stridedArray(void* first, const Element& element, std::size_
   while (merged < rank && sorted[merged].step == static_cast<std::int64_t>(run))
     run *= sorted[merged++].count;
   const std::size_t lines = rank == 2 ? sorted[1].count : 0;
-  if (merged == rank) return {first, bytes, element, nullptr, lines, order};
+  Sides sides{};
+  for (std::size_t d = 0; d < 3 && axes.rank > 1 && rank <= 3; ++d) sides[d] = d < rank ? sorted[d].count : 1;
+  if (merged == rank) return {first, bytes, element, nullptr, lines, order, sides};
   if (first == nullptr)
     fail<ArgumentError>({"a view of ", bytes, " bytes is at a null pointer; give it memory"});
   const auto layout = std::make_shared<StridedBox>();
@@ -65,7 +67,7 @@ CLRUN_API HostArray stridedArray(void* first, const Element& element, std::size_
       layout->addSlowest(*axis);
     }
   }
-  return {first, bytes, element, layout, lines, order};
+  return {first, bytes, element, layout, lines, order, sides};
 }
 
 CLRUN_API void packInto(void* packed, const HostArray& array) {

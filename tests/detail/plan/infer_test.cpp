@@ -66,6 +66,38 @@ inline bool builds(const std::string& source, const char* flags) {
                             cl::Program(Context().cl(), source).build(flags) == CL_SUCCESS);
 }
 
+TEST_CASE("An output's shape gives the range of a kernel of several dimensions, if that is sure to fill it") {
+  const clrun::Program program = Context().compile(R"(
+    #define X get_global_id(0)
+    #define Y get_global_id(1)
+    kernel void rows(global int* o, int w) { o[Y * w + X] += 10 * Y + X; }
+    kernel void swapped(global int* o) { o[X * get_global_size(1) + Y] = 10 * X + Y; }
+    kernel void pixels(global int* o, int w) { for (int c = 0; c < 2; ++c) o[(Y * w + X) * 2 + c] = 10 * Y + X; }
+    kernel void inner(global int* o, int w) { if (X > 0) o[Y * w + X] = 1; }
+    kernel void groups(global int* o, int w) { o[get_group_id(1) * w + get_group_id(0)] = 1; }
+    kernel void paint(write_only image2d_t o) { write_imagei(o, (int2)(X, Y), (int4)(10 * Y + X)); })");
+  const Ints expected{0, 1, 2, 10, 11, 12};
+  Ints o(6);
+  const auto grid = clrun::view(o.data(), {2, 3}, {3, 1});
+  program.kernel("rows")(0, grid, 3);
+  CHECK(o == expected);
+  o.assign(6, 0);
+  program.kernel("swapped").async(0, grid).wait();
+  CHECK(o == expected);
+  Ints pairs(12);
+  program.kernel("pixels")(0, clrun::view(pairs.data(), {2, 3, 2}, {6, 2, 1}), 3);
+  CHECK(pairs == Ints{0, 0, 1, 1, 2, 2, 10, 10, 11, 11, 12, 12});
+  const clrun::Image2D image(Context(), 3, 2, {CL_RGBA, CL_SIGNED_INT32});
+  program.kernel("paint")(0, image);
+  CHECK(image.read<int>().back() == 12);
+
+  CHECK_REFUSED(RangeError, program.kernel("rows")(0, grid, 2), "not proved to fill", "pass a clrun::Range");
+  CHECK_REFUSED(RangeError, program.kernel("inner")(0, grid, 3), "not proved to fill");
+  CHECK_REFUSED(RangeError, program.kernel("groups")(0, grid, 3), "not proved to fill");
+  CHECK_REFUSED(RangeError, program.kernel("rows")(0, o, 3), "an output with a shape");
+  CHECK_REFUSED(RangeError, program.kernel("rows")(2, grid, 3), "a blocksize of 0");
+}
+
 TEST_CASE("A helper that observes the grid is found, however it is named") {
   const std::string body = "{ return get_global_size(0); }\n";
   const std::string cases[][3] = {

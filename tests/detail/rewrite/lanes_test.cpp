@@ -54,6 +54,37 @@ TEST_CASE("Lanes give the C API's bits by every route") {
   }
 }
 
+TEST_CASE("Lanes keep the meaning of unusual C") {
+  const std::string helpers = R"(
+    #define LOOP for (int j = 0; j < n; ++j)
+    struct S { int v; };
+    typedef int Four[4];
+    int sumOf(Four v, int n) { int s = 0; LOOP s += v[j & 3]; return s; }
+    int inStruct(int x, int n) { struct S s = {x}; LOOP s.v += j; return s.v; }
+    __attribute__((overloadable)) int h(int v) { return 1; }
+    int callsH(short x, int n) { int s = 0; LOOP s += h(x); return s; }
+    __attribute__((overloadable)) int h(short v) { return 2; })";
+  const Context context = freshContext();
+  const c_api::Grid grid{2, {16, 2, 1}, {}, {2, 1, 1}, 1024};
+  const c_api::ForcedLanes forced(context, {2, 1});
+  for (const char* body : {
+           R"({ int4 s = 0; LOOP s += (int4)a[i + j]; o[i] = s.x + s.w; }
+              { global int4* p = (global int4*)a + i; int s = 0; LOOP s += p->x * j; o[i] += s; }
+              { int* p = (private int[]){0, 0}; LOOP p[0] += a[i + j]; o[i] += p[0]; }
+              { int v[4] = {x, y, 1, 2}; o[i] += sumOf(v, n) + callsH(x, n) + h((short)1); }
+              LOOP { const int c = 100; o[i + c] += a[j]; })",
+           R"(struct S { char v; }; o[i + 100] = inStruct(x, n);
+              enum { C = 0 }; LOOP { enum { C = 1 }; o[2 * i + C] += a[j]; }
+              union U { int k, all[1]; }; union U u = {0}; LOOP { o[200 + 2 * i + (u.k & 1)] += j; u.all[0] = j; })",
+           R"(int s = 0; _Static_assert(sizeof(s) == 4, ""); LOOP s += a[i + j]; o[i] = s;)"}) {
+    CAPTURE(body);
+    const std::string text = helpers + kernelWithLanes("k", body);
+    CHECK(c_api::resultBy(c_api::Route::Whole, context.compile(text, BuildOptions{}.flag("-w")).kernel("k"),
+                          grid) == c_api::resultOf(context, c_api::build(context, text, "-w"), "k", grid));
+  }
+  CHECK(context.stats().launchesWithLanes == 2);
+}
+
 TEST_CASE("Lanes read and write images, at ids past 32 bits too") {
   const Context context = freshContext();
   const clrun::Kernel copy = context

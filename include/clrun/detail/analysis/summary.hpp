@@ -104,8 +104,7 @@ class Summary {
     for (const FoundAccess& access : found_.accesses) {
       const Instruction& instruction = *access.instruction;
       if ((access.origins & originOf(object)) == 0) continue;
-      if (isImage && access.origins != kAnyOrigin && !access.isEscape)
-        addPossible(object, access, writes(access), terms_[access.offset].sources);
+      if (isImage && access.origins != kAnyOrigin && !access.isEscape) addPixel(object, access, facts);
       if (isImage || instruction.kind == Kind::Image || instruction.kind == Kind::Coordinate) continue;
       ++count;
       const bool isLost = access.isEscape || access.origins == kAnyOrigin || instruction.bytes == 0;
@@ -138,9 +137,7 @@ class Summary {
       if (isLost) facts.isBounded = false;
       facts.hasEscaped = facts.hasEscaped || isLost;
       if (!isLost) addPossible(object, access, isWrite, sources);
-      if (!isLost && instruction.kind == Kind::Store && access.origins == originOf(object) &&
-          terms_[access.offset].isAffine && !isAtomic)
-        sure_.push(&access);
+      if (!isLost && isPlainStore(object, access)) sure_.push(&access);
     }
     for (std::size_t* run : {&facts.ownBytes, &facts.writtenBytes}) *run = *run == kMaxSize ? 0 : *run;
     // Two writes are most often the sides of one branch.
@@ -148,8 +145,22 @@ class Summary {
                           facts.busCost != kHighestCost && bytes[0] == times[0] * facts.ownBytes &&
                           bytes[1] == times[1] * facts.ownBytes;
     keepPossible(facts);
-    facts.writesAreSure = !facts.mayRead && keepSure(object) && sure_.size() == count;
+    facts.writesAreSure = keepSure(object) && !facts.mayRead && sure_.size() == count;
     facts.isExplained = facts.reason.empty();
+  }
+
+  bool isPlainStore(std::uint32_t object, const FoundAccess& access) const {
+    const Instruction& instruction = *access.instruction;
+    return instruction.kind == Kind::Store && !instruction.has(Instruction::kAtomic) &&
+           access.origins == originOf(object) && terms_[access.offset].isAffine;
+  }
+
+  void addPixel(std::uint32_t object, const FoundAccess& access, ParameterFacts& facts) {
+    const Sources sources = terms_[access.offset].sources;
+    addPossible(object, access, writes(access), sources);
+    if (!isPlainStore(object, access)) return;
+    sure_.push(&access);
+    facts.writtenFrom |= sources;
   }
 
   PossibleAccess::Kind kindOf(std::uint32_t object, const Instruction& instruction) const {

@@ -73,6 +73,7 @@ struct ArgData {
   std::size_t perItem = 0;            // bytes that split() gives each work-item; 0 if not split
   std::shared_ptr<const void> owner;  // keeps `layout` alive, and `data` where the caller does not
   StorageOrder order;
+  Sides sides{};
   // A named container may be resized or swapped while an Arg refers to it, so it is described again at each
   // use. So is whatever with() was given by std::ref.
   void* container = nullptr;

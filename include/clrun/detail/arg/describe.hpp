@@ -131,6 +131,7 @@ void describeArray(T&& value, ArgData& arg) {
   arg.bytes = view.bytes;
   arg.element = view.element;
   arg.order = view.order;
+  arg.sides = view.sides;
   if constexpr (kIsStrided<Array>) {
     arg.layout = view.layout.get();
     if (view.layout) keepToo(arg.owner, view.layout);

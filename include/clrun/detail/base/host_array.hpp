@@ -92,6 +92,9 @@ struct StorageOrder {
   }
 };
 
+// The extents of a packed array, fastest first and filled up with ones. They are zeros if it has no shape.
+using Sides = std::array<std::size_t, 3>;
+
 struct HostArray {
   void* data = nullptr;   // its first element
   std::size_t bytes = 0;  // when packed
@@ -99,6 +102,7 @@ struct HostArray {
   std::shared_ptr<const StridedBox> layout{};  // null if it is packed already
   std::size_t lines = 0;                       // its slowest extent, if it has two
   StorageOrder order{};
+  Sides sides{};
 };
 
 // These are defined with view.hpp.

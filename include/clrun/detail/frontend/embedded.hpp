@@ -19,12 +19,15 @@ struct EmbeddedFile {
   std::string_view name, contents;
 };
 
+// What has embedded a bundle: clrun_embed_kernels(), clrun_add_kernels(), or `clrun header` by itself.
+enum class Embedder { List, Build, Command };
+
 // The files of one clrun_embed_kernels() call, registered while the object lives.
 class CLRUN_SHARED EmbeddedBundle {
  public:
   // `includeDirs` has one folder a line.
-  EmbeddedBundle(const EmbeddedFile* files, std::size_t count, std::string_view includeDirs)
-      : files_(files), count_(count), includeDirs_(includeDirs) {
+  EmbeddedBundle(const EmbeddedFile* files, std::size_t count, std::string_view includeDirs, Embedder by)
+      : embedder(by), files_(files), count_(count), includeDirs_(includeDirs) {
     const std::lock_guard lock(mutex());
     next_ = first();
     first() = this;
@@ -37,6 +40,8 @@ class CLRUN_SHARED EmbeddedBundle {
     while (*link != this) link = &(*link)->next_;
     *link = next_;
   }
+
+  const Embedder embedder;
 
   const EmbeddedFile* begin() const { return files_; }
   const EmbeddedFile* end() const { return files_ + count_; }

@@ -80,7 +80,7 @@ class IncludeFinder {
     const EmbeddedBundle* bundle = from.place.bundle;
     Places places;
     if (lookup.header[0] == '"' || name.is_absolute()) {
-      places = from.isFromMemory ? placesOfKernelFile(name)
+      places = from.isFromMemory ? placesOfKernelFile(name, Embedder::List)
                                  : Places{{from.place.path.parent_path() / name, bundle}};
     }
     if (bundle != nullptr) {

@@ -2,6 +2,7 @@
 
 // Finds and reads kernel files, embedded or on disk.
 
+#include <algorithm>
 #include <fstream>
 #include <string>
 #include <vector>
@@ -98,39 +99,87 @@ inline std::string listOf(const Places& places) {
   return join(names, ", ");
 }
 
-// Where a kernel file is looked for, in order. If `own` is given, no other bundle counts.
-inline Places placesOfKernelFile(const fs::path& path, const EmbeddedBundle* own = nullptr) {
-  std::vector<fs::path> folders{""};
-  if (path.is_relative()) {
-    for (const std::string& folder : splitAt(environment("CLRUN_KERNEL_PATH"), kPathListSeparator))
-      folders.push_back(pathOf(folder));
-    if (const fs::path folder = executableFolder(); !folder.empty()) folders.push_back(folder);
-  }
-  SourceFile embedded{path};
+// A file that was listed by its absolute path is embedded under a relative one, so that the program does not
+// tell where it was built. An entry that is named after a hash of the first holds the second.
+inline SourceFile placeInBundle(const fs::path& path, const EmbeddedBundle& bundle) {
+  if (path.is_relative()) return {path, &bundle};
+  std::uint32_t hash = 2166136261;
+  for (const char c : withSlashes(path.lexically_normal()))
+    hash = (hash ^ static_cast<unsigned char>(c)) * 16777619;
+  const EmbeddedFile* alias = bundle.find(cat({"\n", hash}));
+  return {alias != nullptr ? pathOf(alias->contents) : path, &bundle};
+}
+
+inline Places embeddedAs(const fs::path& path) {
+  Places places;
   EmbeddedBundle::forEach([&](const EmbeddedBundle& bundle) {
-    const SourceFile found{path, &bundle};
-    if ((own != nullptr && own != &bundle) || !found.exists()) return;
-    if (embedded.bundle != nullptr && embedded.embedded()->contents != found.embedded()->contents) {
-      fail<BuildError>({"two different files are embedded as ", found.name(),
-                        "; list them under different names, such as with their folder in front"});
-    }
-    embedded.bundle = &bundle;
+    if (const SourceFile place = placeInBundle(path, bundle); place.exists()) places.push_back(place);
   });
-  const std::string_view includeDirs = embedded.bundle != nullptr ? embedded.bundle->includeDirs() : "";
+  return places;
+}
+
+inline bool areOneFile(const Places& embedded) {
+  const auto isLikeFirst = [&](const SourceFile& place) {
+    return place.embedded()->contents == embedded[0].embedded()->contents;
+  };
+  return std::all_of(embedded.begin(), embedded.end(), isLikeFirst);
+}
+
+inline std::vector<fs::path> foldersOfKernelPath() {
+  std::vector<fs::path> folders;
+  for (const std::string& folder : splitAt(environment("CLRUN_KERNEL_PATH"), kPathListSeparator))
+    folders.push_back(pathOf(folder));
+  return folders;
+}
+
+// `bundle` is that of the embedded file for which these may stand in, or null.
+inline Places placesOnDisk(const fs::path& path, const std::vector<fs::path>& folders,
+                           const EmbeddedBundle* bundle) {
   Places places;
   for (const fs::path& folder : folders) {
     places.push_back({folder / path});
-    for (const std::string& relative : splitAt(includeDirs, '\n'))
+    for (const std::string& relative : splitAt(bundle != nullptr ? bundle->includeDirs() : "", '\n'))
       places.back().includeDirs.push_back(folder / pathOf(relative));
-  }
-  if (embedded.bundle != nullptr) {
-    places.insert(environmentSwitch("CLRUN_PREFER_DISK", false) ? places.end() : places.begin(), embedded);
   }
   return places;
 }
 
+// A typed call takes a file on disk only from a folder that the user has named, and only if it is clear which
+// embedded file that stands for.
+inline Places placesOfTypedFile(const fs::path& path, const EmbeddedBundle& own) {
+  const bool mayBeOnDisk = environmentSwitch("CLRUN_PREFER_DISK", false) && areOneFile(embeddedAs(path));
+  Places places = mayBeOnDisk ? placesOnDisk(path, foldersOfKernelPath(), &own) : Places();
+  places.push_back({path, &own});
+  return places;
+}
+
+// Where a kernel file is looked for, in order. The files of embedders after `lastToLead` come after those on
+// disk.
+inline Places placesOfKernelFile(const fs::path& path, Embedder lastToLead) {
+  std::vector<fs::path> folders{""};
+  if (path.is_relative()) {
+    for (const fs::path& folder : foldersOfKernelPath()) folders.push_back(folder);
+    if (const fs::path folder = executableFolder(); !folder.empty()) folders.push_back(folder);
+  }
+  const Places embedded = embeddedAs(path);
+  Places places;
+  for (const SourceFile& place : embedded) {
+    if (place.bundle->embedder <= lastToLead && !environmentSwitch("CLRUN_PREFER_DISK", false))
+      places.push_back(place);
+  }
+  const Places onDisk = placesOnDisk(path, folders, embedded.empty() ? nullptr : embedded[0].bundle);
+  if (places.empty() && firstExisting(onDisk) == nullptr) places = embedded;
+  if (!areOneFile(places)) {
+    fail<BuildError>({"two different files are embedded as ", utf8Of(path),
+                      "; list them under different names, such as with their folder in front"});
+  }
+  places.insert(places.end(), onDisk.begin(), onDisk.end());
+  return places;
+}
+
 inline SourceFile findKernelFile(const fs::path& path, const EmbeddedBundle* own = nullptr) {
-  const Places places = placesOfKernelFile(path, own);
+  const Places places =
+      own != nullptr ? placesOfTypedFile(path, *own) : placesOfKernelFile(path, Embedder::Build);
   if (const SourceFile* found = firstExisting(places)) return *found;
   const std::string name = utf8Of(path);
   if (contains(name, "kernel ") && contains(name, "{")) {

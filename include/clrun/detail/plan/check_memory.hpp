@@ -26,6 +26,22 @@ inline bool fitsCast(const Element& given, const CastType& cast) {
           findDisagreement(host, deviceMembers(cast.type, cast.members), {}).empty());
 }
 
+inline const char* adviceOnElements(const Element& given, const KernelType& type) {
+  const Scalar wanted = type.element.base;
+  const bool isStruct = given.base == Scalar::Struct;
+  if (isStruct && wanted == Scalar::Struct)
+    return "; match the device's layout with the cl_ types and alignas";
+  const bool lacksPadding = given.base == wanted || (isStruct && given.size == 3 * sizeOf(wanted));
+  if (type.isVector3 && lacksPadding)
+    return "; the kernel's elements are padded to four lanes, as cl_float3 is, and yours are not";
+  if (type.size() == 1) return "; to pass its bytes, wrap it in as<cl_uchar>()";
+  const bool areIntegers = isInteger(given.base) && isInteger(wanted);
+  if (areIntegers && sizeOf(given.base) != sizeOf(wanted))
+    return "; their sizes differ, so use one type on both sides";
+  const bool mayAgree = areIntegers || isStruct || wanted == Scalar::Struct;
+  return mayAgree ? "; if the layouts agree, wrap it in as<T>() or unchecked()" : "";
+}
+
 [[noreturn]] inline void refuseElements(const LaunchPlan& plan, std::size_t index, const Element& given) {
   const Parameter& parameter = plan.kernel.signature[index];
   const KernelType& type = parameter.internal;
@@ -37,18 +53,8 @@ inline bool fitsCast(const Element& given, const CastType& cast) {
                                                "the type that it is cast to");
     if (!wrong.empty()) plan.refuse(index, {wrong});
   }
-  const char* hint =
-      given.base == Scalar::Struct && type.element.base == Scalar::Struct
-          ? "; match the device's layout with the cl_ types and alignas"
-      : type.isVector3 && given.base == type.element.base
-          ? "; the kernel's elements are padded to four lanes, as cl_float3 is, and yours are not"
-      : type.size() == 1 ? "; to pass its bytes, wrap it in as<cl_uchar>()"
-      : given.base == Scalar::Struct || type.element.base == Scalar::Struct ||
-              (isInteger(given.base) && isInteger(type.element.base))
-          ? "; if the layouts agree, wrap it in as<T>() or unchecked()"
-          : "";
-  plan.refuse(index,
-              {"needs an array of ", wordsFor(parameter), casts, ", got ", wordsFor(plan.args[index]), hint});
+  plan.refuse(index, {"needs an array of ", wordsFor(parameter), casts, ", got ", wordsFor(plan.args[index]),
+                      adviceOnElements(given, type)});
 }
 
 // Checks an array's type and size, and counts its elements as the kernel sees them.

@@ -4,7 +4,7 @@
 
 #include "check_split.hpp"
 #include "choose_lanes.hpp"
-#include "infer.hpp"
+#include "infer_shape.hpp"
 #include "tuner.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -153,9 +153,12 @@ inline void settleGrid(LaunchPlan& plan, const RangeRequest& request) {
   const bool isSplit = hasPromises(plan);
   const std::size_t splitItems = isSplit ? countSplitItems(plan) : 0;
   if (request.from == RangeRequest::From::Outputs) {
-    if (plan.kernel.facts.isFollowed && plan.kernel.may(kIndexesBeyondX))
-      refuseToGuess(plan, {"the kernel may index a second dimension"});
-    range.size[0] = isSplit ? splitItems : inferItems(plan);
+    if (plan.kernel.facts.isFollowed && plan.kernel.may(kIndexesBeyondX)) {
+      if (isSplit) refuseToGuess(plan, {"the kernel may index a second dimension"});
+      plan.rangeFrom = ShapeFinder(plan).settle(range);
+    } else {
+      range.size[0] = isSplit ? splitItems : inferItems(plan);
+    }
   }
   if (request.from == RangeRequest::From::OneArgument) {
     plan.rangeFrom = request.argument;

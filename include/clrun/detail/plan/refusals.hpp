@@ -97,7 +97,7 @@ inline const char* adviceOnRace(const LaunchWords& words, const Witness& race, b
   if (bothWrite &&
       std::any_of(first, race.read != nullptr ? race.read : std::max(race.at, race.other), isBareStore))
     return "Give the element its first value before the launch, and update it with an atomic";
-  if (bothWrite) return "Use an atomic, or sum each group in local memory";
+  if (bothWrite) return "Use an atomic or, for a total, clrun::sum() of <clrun/algorithms.hpp>";
   if (isLocal) return "Put a barrier between the two";
   if (!words.kernel.may(kBarriers)) return "Write the results to a second array";
   if (words.areOfOneGroup(race.item, race.otherItem))

@@ -13,7 +13,7 @@
 namespace clrun::CLRUN_DETAIL {
 
 // Part of every key. Raise it when the encoding, or the meaning of anything in it, changes.
-constexpr int kCacheFormat = 14;
+constexpr int kCacheFormat = 15;
 
 struct ProgramEntry {
   std::vector<Lookup> lookups;

@@ -15,22 +15,19 @@ inline Compiled buildOwnText(const ProgramState& program, const std::string& tex
                              bool isCounted) {
   ContextState& context = *program.context;
   const std::uint64_t start = hostNanos();
-  const bool mayCache = !program.cacheKey.empty() && !contains(text, "__TIME") && !contains(text, "__DATE__");
+  // Where a binary costs a further compile, the driver's own cache serves.
+  const bool mayCache = !program.cacheKey.empty() && !context.device.quirks.slowBinaries &&
+                        !contains(text, "__TIME") && !contains(text, "__DATE__");
   const CacheSlot slot(cat({keyOfBuilds(context.device, flags), "copy\n", text}), mayCache);
   std::string binary;
-  const bool seenBefore = slot.load(binary);
+  slot.load(binary);
   Compiled compiled{programFromBinary(context, binary, flags), CL_SUCCESS, {}};
   const bool isCached = compiled.program() != nullptr;
   if (!isCached) compiled = compileText(context, text, flags);
   if (!compiled.ok()) return compiled;
 
-  if (!isCached && slot.enabled()) {
-    // Where a binary costs a compilation for each kernel, it waits until a lone kernel is needed again.
-    const bool isWorthIt =
-        !context.device.quirks.slowBinaries || (seenBefore && builtKernelNames(compiled.program).size() == 1);
-    if (isWorthIt || !seenBefore)
-      slot.store(isWorthIt ? binaryToKeep(compiled.program, context.device) : "", CacheSlot::Trim::Rarely);
-  }
+  if (!isCached && slot.enabled())
+    slot.store(binaryToKeep(compiled.program, context.device), CacheSlot::Trim::Rarely);
   if (isCounted) context.recorder.addBuild(program.name, start, isCached);
   return compiled;
 }

@@ -73,7 +73,7 @@ class ProgramLoader {
     const bool cached = seenBefore && useBinary();
     if (!cached) {
       seenBefore ? build_.compileAgain(*text_, settings_) : build_.compile(*text_, settings_);
-      if (!seenBefore || entry_.mayKeepBinary) store(seenBefore);
+      if (!seenBefore || keepsBinary()) store();
     }
     return finish(cached);
   }
@@ -148,21 +148,18 @@ class ProgramLoader {
     return program_() != nullptr;
   }
 
-  // Whether asking for the binary would add much to a load. It can wait until the program turns out to be
-  // loaded again.
-  bool isBinaryCostly() const {
+  // Where asking for the binary of a large program costs a long compile, the driver's own cache serves it.
+  bool keepsBinary() const {
     constexpr std::size_t kFewInstructions = 100;
     std::size_t instructions = 0;
     for (const KernelFacts& facts : entry_.facts) instructions += facts.code.instructions.size();
-    return device_.quirks.slowBinaries && instructions > kFewInstructions;
+    return entry_.mayKeepBinary && (!device_.quirks.slowBinaries || instructions <= kFewInstructions);
   }
 
-  void store(bool seenBefore) {
+  void store() {
     entry_.binary.clear();
     // Storing without the binary first also shows whether the folder can be written at all.
-    if (!slot_.enabled() || !slot_.store(EntryCodec::encode(entry_)) || !entry_.mayKeepBinary ||
-        (!seenBefore && isBinaryCostly()))
-      return;
+    if (!slot_.enabled() || !slot_.store(EntryCodec::encode(entry_)) || !keepsBinary()) return;
     entry_.binary = binaryToKeep(program_, device_);
     if (!entry_.binary.empty()) slot_.store(EntryCodec::encode(entry_));
   }

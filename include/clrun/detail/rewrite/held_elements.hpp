@@ -11,6 +11,7 @@ namespace clrun::CLRUN_DETAIL {
 inline std::string nameOfNumber(const Type& type) {
   const bool isPlain =
       type.isNumber() && !type.isEnum && type.base != Scalar::Half && type.base != Scalar::Boolean;
+  if (type.isSignedChar && !type.isVector()) return "signed char";
   return isPlain ? cat({nameOf(type.base), type.isVector() ? cat({type.count}) : ""}) : "";
 }
 
@@ -33,7 +34,9 @@ class HeldElementFinder {
     const bool isList = body.kind == Node::Kind::Block;
     for (const Node* statement = isList ? body.lhs : &body;
          statement != nullptr && !leavesItsTurn(*statement); statement = isList ? statement->next : nullptr) {
-      if (isStore(*statement) && targetOf(*statement) != nullptr) tryToHold(*targetOf(*statement));
+      // Other items may store the other parts of a vector.
+      const bool storesWhole = targetOf(*statement) != nullptr && targetOf(*statement) == statement->lhs;
+      if (storesWhole && isStore(*statement)) tryToHold(*statement->lhs);
     }
   }
 
@@ -61,11 +64,21 @@ class HeldElementFinder {
   bool staysPut(const Node& element) const {
     const auto mayChange = [&](const Node& part) {
       const auto sets = [&](const Node& node) { return variableSetBy(node) == part.entity; };
-      if (part.kind == Node::Kind::Variable) return part.entity->isInMemory || anyNode(loop_, sets);
+      if (part.kind == Node::Kind::Variable)
+        return part.entity->isInMemory || speller_.isPointedTo(part.entity) || anyNode(loop_, sets);
       if (part.kind == Node::Kind::Call) return !calls(part, Role::Grid) && !calls(part, Role::Lanewise);
       return part.kind == Node::Kind::Dereference;
     };
     return element.kind == Node::Kind::Dereference && !anyNode(*element.lhs, mayChange);
+  }
+
+  // The tree does not show the names of constants, so this goes by the tokens.
+  bool meansTheSameOutside(const Node& element) const {
+    const auto isNamedInElement = [&](const Node& node) {
+      const auto isItsName = [&](const Token& token) { return token.symbol == node.entity->name->symbol; };
+      return node.kind == Node::Kind::Declare && std::any_of(element.first, element.end, isItsName);
+    };
+    return std::none_of(loop_.first, loop_.end, declaresType) && !anyNode(loop_, isNamedInElement);
   }
 
   // Whether it is an argument to which no other pointer can lead, since the kernel only ever indexes it.
@@ -84,7 +97,7 @@ class HeldElementFinder {
   void tryToHold(const Node& element) {
     const Entity* array = arrayOf(element);
     if (array == nullptr || nameOfNumber(*element.type).empty() || isHeld(element)) return;
-    if (!staysPut(element) || !isOnlyIndexed(array)) return;
+    if (!staysPut(element) || !meansTheSameOutside(element) || !isOnlyIndexed(array)) return;
     HeldElement found{&element, {}};
     const std::string spelling = speller_.spell(&element, {});
     const bool touchesOthers = anyNode(loop_, [&](const Node& node) {

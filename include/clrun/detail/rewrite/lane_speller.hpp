@@ -42,6 +42,10 @@ class LaneSpeller {
 
   bool isVariable(const Token* token) const { return names_.count(token) != 0; }
 
+  bool isPointedTo(const Entity* variable) const {
+    return variables_.find(variable) != nullptr && variables_.find(variable)->isPointedTo;
+  }
+
   // Throws NotUnderstood.
   std::string spell(const Token* first, const Token* end, Lane lane) const {
     std::string text;
@@ -77,7 +81,7 @@ class LaneSpeller {
     if (const auto found = std::find_if(substitutes.rbegin(), substitutes.rend(), startsHere);
         found != substitutes.rend()) {
       token = found->end;
-      return found->variable.nameIn(lane);
+      return inPlaceOf(first, token, found->variable.nameIn(lane));
     }
     const Run* run = std::find_if(runs.begin(), runs.end(), startsHere);
     const bool isAlongX = variables_.runAxis == kAlongX;
@@ -85,7 +89,13 @@ class LaneSpeller {
     if (run == runs.end() || items == 0) return spellToken(first, lane);
     token = run->end;
     const Lane firstOfRun = isAlongX ? Lane{0, lane.y} : Lane{lane.x, 0};
-    return cat({"(&(", spell(first, token, firstOfRun), "))[", run->step * items, "]"});
+    return inPlaceOf(first, token,
+                     cat({"0[&(", spell(first, token, firstOfRun), ") + ", run->step * items, "]"}));
+  }
+
+  // After a cast to a vector, a parenthesis starts a literal. So the text has one only if the tokens had.
+  static std::string inPlaceOf(const Token* first, const Token* end, const std::string& text) {
+    return first->is("(") && end[-1].is(")") ? cat({"(", text, ")"}) : text;
   }
 
   std::string spellToken(const Token* token, Lane lane) const {
@@ -101,7 +111,7 @@ class LaneSpeller {
   }
 
   const Preprocessed& program_;
-  const LaneVariables& variables_;
+  LaneVariables& variables_;
   std::map<const Token*, const LaneVariable*> names_;
   std::map<const Token*, const Node*> calls_;  // These get the lane's ids as their first argument.
 };

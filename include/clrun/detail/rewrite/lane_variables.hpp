@@ -29,6 +29,7 @@ struct LaneVariable {
   LaneAxes axes = 0;
   bool mayChange = false;
   LaneStep step{};  // This is of its first value.
+  bool isPointedTo = false;
 
   std::string nameIn(Lane lane) const {
     return cat({name, (axes & kAlongX) != 0 ? cat({"_x", lane.x}) : "",
@@ -81,6 +82,7 @@ class LaneVariables {
     LaneAxes axes = isStore(node) ? active : 0;
     anyPart(node, [&](const Node& part) { return axes |= axesOf(part), false; });
     if (const LaneVariable* variable = find(node.entity)) axes |= variable->axes;
+    if (pointsToLiteral(node)) axes |= active;
     if (calls(node, Role::Grid)) axes |= axesOfQuery(node);
     if (helperOf(node) != nullptr) axes |= ownAxesOf(*node.entity);
     return axes != 0 && isIrregular(node) ? axes | kIrregular : axes;
@@ -131,7 +133,7 @@ class LaneVariables {
     if (node.kind != Node::Kind::Address || wholeOf(*node.lhs).kind != Node::Kind::Variable) return;
     const Entity* reached = wholeOf(*node.lhs).entity;
     if (reached->isStatic || reached->type->isConst) return;
-    add(reached).mayChange = true;
+    add(reached).mayChange = add(reached).isPointedTo = true;
     widen(reached, active);
   }
 
@@ -153,6 +155,13 @@ class LaneVariables {
       return axes == active;
     });
     return axes;
+  }
+
+  // Each lane needs a compound literal of its own to write to.
+  static bool pointsToLiteral(const Node& node) {
+    if (node.kind != Node::Kind::Address) return false;
+    const Node::Kind whole = wholeOf(*node.lhs).kind;
+    return whole != Node::Kind::Variable && whole != Node::Kind::Dereference;
   }
 
   static bool isIrregular(const Node& node) {

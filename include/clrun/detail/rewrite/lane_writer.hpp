@@ -218,6 +218,7 @@ class LaneWriter {
   void findRuns(const Node& expression) {
     forEachSureNode(expression, [&](const Node& node) {
       if (node.kind != Kind::Dereference || !node.type->isNumber() || hasEffects(node)) return;
+      if (node.end[-1].is("->")) return;  // Its tokens are no expression.
       const auto isAddressOfIt = [&](const Node& other) {
         return other.kind == Kind::Address && &wholeOf(*other.lhs) == &node;
       };
@@ -395,13 +396,15 @@ class LaneWriter {
   // Whether each name in the helper means the same where the kernel stands.
   bool fitsInKernel(const Unit::Declaration& helper) const {
     const Unit::Declaration& kernel = definitionOf(kernel_);
-    const auto declaresType = [](const Token& token) { return token.isIn(" typedef enum "); };
-    if (helper.end > kernel.first || std::any_of(helper.first, kernel.end, [&](const Token& token) {
-          return (&token < helper.end || &token > kernel.body) && declaresType(token);
-        }))
+    if (helper.end > kernel.first || std::any_of(helper.first, helper.end, declaresType) ||
+        std::any_of(kernel.body, kernel.end, declaresType))
       return false;
     return std::none_of(helper.parameters, helper.end, [&](const Token& token) {
-      return !speller_.isVariable(&token) && !(&token)[-1].isIn(" . -> ") && isDeclaredInKernel(token.symbol);
+      if (speller_.isVariable(&token) || (&token)[-1].isIn(" . -> ")) return false;
+      const Entity* meant = token.symbol->entity;
+      const bool isFunction = meant != nullptr && meant->kind == Entity::Kind::Function;
+      const bool mayHaveLaterOverload = isFunction && (meant->next != nullptr || meant->name > helper.end);
+      return mayHaveLaterOverload || isDeclaredInKernel(token.symbol);
     });
   }
 
@@ -428,9 +431,15 @@ class LaneWriter {
     for (const Entity* parameter = helper.parameters; parameter != nullptr; parameter = parameter->next) {
       if (parameter->name == nullptr || !parameter->name[1].isIn(" , ) ")) return false;
     }
-    const bool hasParentheses = std::any_of(definition.parameters + 1, definition.body,
-                                            [](const Token& token) { return token.is("("); });
-    return !hasParentheses && fitsInKernel(definition);
+    // A variable that is declared with these would not be what the parameter is.
+    const auto meansOtherwise = [](const Token& token) {
+      const Entity* meant = token.symbol->entity;
+      const bool isArrayType =
+          meant != nullptr && meant->kind == Entity::Kind::Typedef && meant->type->kind == Type::Kind::Array;
+      return isArrayType || token.is("(");
+    };
+    return std::none_of(definition.parameters + 1, definition.body, meansOtherwise) &&
+           fitsInKernel(definition);
   }
 
   void writeHelper(const Node& call) {

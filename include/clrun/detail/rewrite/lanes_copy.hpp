@@ -88,6 +88,21 @@ inline const char* whyNoLanes(const KernelFacts& facts, const Signature& signatu
   return nullptr;
 }
 
+// The parser skips the brackets of an attribute or an assertion, so a variable in them would keep its name.
+inline bool hidesVariable(const Unit& unit, const Token* token) {
+  if (!token->isIn(" __attribute__ _Static_assert static_assert ")) return false;
+  const auto isNamesake = [&](const Parser::Mention& mention) {
+    return mention.token->symbol == token->symbol;
+  };
+  int depth = 0;
+  do {
+    ++token;
+    depth += token->is("(") ? 1 : token->is(")") ? -1 : 0;
+    if (std::any_of(unit.parser.mentions.begin(), unit.parser.mentions.end(), isNamesake)) return true;
+  } while (depth > 0);
+  return false;
+}
+
 // Gives the first statement that the lanes run. The constant tables before it stay where they are. Throws
 // NotUnderstood if some code cannot be repeated for each lane.
 inline const Node* findFirstRepeated(const Unit& unit, const List<const Entity*>& functions) {
@@ -127,6 +142,9 @@ inline const Node* findFirstRepeated(const Unit& unit, const List<const Entity*>
     if (!hasLongLoop(*functions[i]->body)) continue;
     forEachInside(*functions[i]->body, check);
     begin = std::min(begin, functions[i]->body->first);
+  }
+  for (const Token* token = begin; token != end; ++token) {
+    if (hidesVariable(unit, token)) refuse(*token, "a variable in an attribute or an assertion");
   }
   for (const Pragma& pragma : unit.program.pragmas) {
     const Token* place = &unit.program.tokens[pragma.before];

@@ -28,6 +28,11 @@ inline void forEachInside(const Node& tree, FunctionRef<void(const Node&)> visit
   anyNode(tree, [&](const Node& node) { return visit(node), false; });
 }
 
+inline bool declaresType(const Token& token) {
+  const bool opensRecord = token.isIn(" struct union ") && ((&token)[1].is("{") || (&token)[2].isIn(" { ; "));
+  return opensRecord || token.isIn(" typedef enum ");
+}
+
 inline const Entity* helperOf(const Node& node) {
   return node.kind == Node::Kind::Call ? node.entity : nullptr;
 }

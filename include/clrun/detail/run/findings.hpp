@@ -113,7 +113,10 @@ class Findings {
     if (!binding.sharing.isKept && arg.isConst && !unchanged)
       note(index, "lost",
            {"is const data, so what the kernel wrote to it is lost; if that is meant, pass it as in()"});
-    if (binding.sharing.isKept && unchanged)
+    const KernelFacts& facts = plan_.kernel.facts;
+    const bool isWritten =
+        plan_.kernel.usesBody && isSureToWrite(facts, facts.parameters[index].object, plan_.numbers);
+    if (binding.sharing.isKept && unchanged && !isWritten)
       note(index, "unchanged",
            {"was read back unchanged; if the kernel only reads it, make the parameter const or pass it as "
             "in()"});

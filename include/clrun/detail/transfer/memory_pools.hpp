@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "../base/recent_table.hpp"
 #include "bounce_arena.hpp"
 #include "bus_buffers.hpp"
 #include "staging_rings.hpp"
@@ -40,6 +41,7 @@ struct MemoryPools {
   // The programs of typed calls are here, since the ContextState could not own them without a cycle.
   std::mutex typedMutex;
   std::map<std::uint64_t, std::shared_ptr<ProgramState>> typedPrograms;
+  RecentTable keptPrograms{256};  // These are for Context::internalKeep(). The same mutex guards them.
 };
 
 // What a call has borrowed until the device is done with it.

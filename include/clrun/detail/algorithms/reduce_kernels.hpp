@@ -1,0 +1,141 @@
+#pragma once
+
+// The kernels of reductions and scans. Each group works on one tile of an array, and none waits for another.
+//
+// They read elements of the type In, combine values of the type Value, and write the type Out. The macro
+// LOAD(i) makes a Value of an element, and the functions combine() and keeps() are defined after these texts.
+
+#include "../base/config.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+constexpr const char* kAlgorithmPrelude = R"(
+#ifdef USES_DOUBLE
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#define ITEMS 256
+#define TILE (ITEMS * EACH)
+#define INLINE __attribute__((always_inline)) inline static
+#define GROUP_OF(items) __attribute__((reqd_work_group_size(items, 1, 1)))
+#define SYNC barrier(CLK_LOCAL_MEM_FENCE)
+
+// Gives the sum of the values of the items before this one, and the total. All items must call it.
+#define DEFINE_SUM_BEFORE(T) \
+  INLINE T sumBefore(T value, local T* scratch, T* total) { \
+    const int item = get_local_id(0), row = item / 16; \
+    local T* rowSums = scratch + 16 * 17; \
+    scratch[item + row] = value; \
+    SYNC; \
+    if (item < 16) { \
+      T sum = 0; \
+      for (int k = 0; k < 16; ++k) { \
+        const T next = scratch[item * 17 + k]; \
+        scratch[item * 17 + k] = sum; \
+        sum += next; \
+      } \
+      rowSums[item] = sum; \
+    } \
+    SYNC; \
+    T before = 0; \
+    *total = 0; \
+    for (int k = 0; k < 16; ++k) { \
+      if (k == row) before = *total; \
+      *total += rowSums[k]; \
+    } \
+    return before + scratch[item + row]; \
+  }
+#define SCRATCH_OF_SUM (16 * 18)
+)";
+
+// A tile is combined in a balanced tree, whose shape is the same on every device. It has ITEMS branches,
+// which are shared out among the BLOCK items of the group. The leaves of a branch lie STEP elements apart.
+constexpr const char* kReduceKernel = R"(
+Value combine(Value a, Value b);
+bool keeps(In x);
+
+INLINE Value fold1(global const In* x, global const In* y, int at, int length, bool isFull) { return LOAD(at); }
+#define DEFINE_FOLD(count, half) \
+  INLINE Value fold##count(global const In* x, global const In* y, int at, int length, bool isFull) { \
+    const Value first = fold##half(x, y, at, length, isFull); \
+    const int next = at + half * STEP; \
+    return isFull || next < length ? combine(first, fold##half(x, y, next, length, isFull)) : first; \
+  }
+DEFINE_FOLD(2, 1) DEFINE_FOLD(4, 2) DEFINE_FOLD(8, 4) DEFINE_FOLD(16, 8) DEFINE_FOLD(32, 16)
+#define FOLD_OF(count) fold##count
+#define FOLD(count) FOLD_OF(count)
+#define SPACING (STEP == 1 ? EACH : 1)
+
+kernel GROUP_OF(BLOCK) void reduceTiles(global const In* x, global const In* y, ulong n, int hasStart, Value start,
+                                        global Out* results) {
+  local Value branches[ITEMS];
+  const ulong first = get_group_id(0) * (ulong)TILE;
+  const int item = get_local_id(0), length = min(n - first, (ulong)TILE);
+  const int used = min((length + SPACING - 1) / SPACING, ITEMS);
+  if (length == TILE) {
+    for (int b = item; b < ITEMS; b += BLOCK) branches[b] = FOLD(EACH)(x + first, y + first, b * SPACING, TILE, true);
+  } else {
+    for (int b = item; b < used; b += BLOCK) branches[b] = FOLD(EACH)(x + first, y + first, b * SPACING, length, false);
+  }
+  SYNC;
+  for (int reach = 1; reach < ITEMS; reach *= 2) {
+    for (int b = 2 * reach * item; b + reach < used; b += 2 * reach * BLOCK)
+      branches[b] = combine(branches[b], branches[b + reach]);
+    SYNC;
+  }
+  if (item == 0) results[get_group_id(0)] = length == 0 ? start : hasStart ? combine(start, branches[0]) : branches[0];
+}
+)";
+
+// `ends` has the sum up to the end of each tile. With COMPACTS, the sums are the places of the kept elements.
+constexpr const char* kScanKernel = R"(
+bool keeps(In x);
+
+#ifdef COMPACTS
+#define STORE(at, sum) if (keeps(x[at])) y[sum] = x[at]
+#else
+#define STORE(at, sum) y[at] = sum
+#endif
+
+#if BLOCK == 1
+kernel GROUP_OF(1) void scanTiles(global const In* x, ulong n, ulong tile, global const Value* ends, int isInclusive,
+                                  global Out* y) {
+  const ulong group = get_group_id(0), end = min((group + 1) * tile, n);
+  Value sum = group == 0 ? 0 : ends[group - 1];
+  for (ulong at = group * tile; at < end; ++at) {
+    const Value before = sum;
+    sum += LOAD(at);
+    STORE(at, isInclusive ? sum : before);
+  }
+}
+#else
+DEFINE_SUM_BEFORE(Value)
+#define PADDED(at) ((at) + (at) / 32)
+
+// The tile goes through local memory, so that each item sums adjacent elements while neighbours load them.
+kernel GROUP_OF(ITEMS) void scanTiles(global const In* x, ulong n, ulong tile, global const Value* ends, int isInclusive,
+                                      global Out* y) {
+  local Value values[PADDED(TILE)], scratch[SCRATCH_OF_SUM];
+  const ulong group = get_group_id(0), first = group * TILE;
+  const uint item = get_local_id(0), length = min(n - first, (ulong)TILE);
+  const Value carried = group == 0 ? 0 : ends[group - 1];
+  Value own[EACH], sum = 0, total;
+  for (int k = 0; k < EACH; ++k) own[k] = k * ITEMS + item < length ? LOAD(first + k * ITEMS + item) : 0;
+  for (int k = 0; k < EACH; ++k) values[PADDED(k * ITEMS + item)] = own[k];
+  SYNC;
+  for (int k = 0; k < EACH; ++k) {
+    const Value before = sum;
+    sum += values[PADDED(item * EACH + k)];
+    own[k] = isInclusive ? sum : before;
+  }
+  const Value start = carried + sumBefore(sum, scratch, &total);
+  for (int k = 0; k < EACH; ++k) values[PADDED(item * EACH + k)] = start + own[k];
+  SYNC;
+  for (int k = 0; k < EACH; ++k) {
+    const uint at = k * ITEMS + item;
+    if (at < length) STORE(first + at, values[PADDED(at)]);
+  }
+}
+#endif
+)";
+
+}  // namespace clrun::CLRUN_DETAIL

@@ -1,0 +1,192 @@
+#pragma once
+
+// The host's side of the algorithms, without templates. Integers are added and sorted as unsigned ones, so
+// that they wrap.
+
+#include "../detail/algorithms/reduce_kernels.hpp"
+#include "../detail/algorithms/sort_kernels.hpp"
+#include "algorithm_arrays.hpp"
+
+namespace clrun::CLRUN_DETAIL {
+
+class Algorithms {
+ public:
+  explicit Algorithms(const Context& context) : context_(context) {}
+
+  // It is combined with `start`, if there is one, and has then no need of elements.
+  void reduce(const Reduction& how, const NumberArray& x, const NumberArray* y,
+              const std::optional<Arg>& start, const Arg& result) const {
+    Steps steps{how.adds ? typeToAdd(x.type) : x.type, how.adds ? typeOfSums(x.type) : x.type};
+    steps.load = y != nullptr ? "(Value)x[i] * y[i]" : "x[i]";
+    steps.combine = how.expression;
+    steps.each = how.keepsOrder ? 8 : 32;
+    steps.step = how.keepsOrder ? 1 : kItems;
+    const Scalar resultType = steps.in;
+    Arg values = recastAs(x.arg, steps.in), others = y != nullptr ? recastAs(y->arg, steps.in) : values;
+    std::size_t count = x.size;
+    for (; count > steps.tile(); count = steps.tilesOf(count)) {
+      values = others = reduceTiles(steps, values, others, count);
+      steps.in = steps.value;
+      steps.load = "x[i]";
+    }
+    steps.out = resultType;
+    kernelOf(steps, kReduceKernel, "reduceTiles")(groups(1), values, others, count, start.has_value(),
+                                                  start.value_or(Arg(0)), recastAs(result, resultType));
+  }
+
+  void scan(Scalar type, const GPU_Buffer& x, const GPU_Buffer& y, bool isInclusive) const {
+    if (x.empty()) return;
+    const Steps steps = stepsOfScan(typeToAdd(type), typeOfSums(type), typeToAdd(type));
+    const Arg source = recastAs(x, steps.in);
+    const bool isOneTile = x.size() <= (isSerial_ ? kShortSerialScan : steps.tile());
+    const GPU_Buffer ends = isOneTile ? GPU_Buffer() : endsOfTiles(steps, source, x.size());
+    const std::size_t tile = isOneTile ? x.size() : steps.tile();
+    kernelOf(steps, kScanKernel, "scanTiles")(groups(isOneTile ? 1 : ends.size()), source, x.size(), tile,
+                                              ends, isInclusive, recastAs(y, steps.out));
+  }
+
+  std::size_t copyIf(Scalar type, const GPU_Buffer& x, const GPU_Buffer& y,
+                     std::string_view condition) const {
+    if (x.empty()) return 0;
+    Steps steps = stepsOfScan(type, typeOfPlaces(x.size()), type);
+    steps.load = "keeps(x[i])";
+    steps.keeps = condition;
+    const GPU_Buffer ends = endsOfTiles(steps, x, x.size());
+    kernelOf(steps, kScanKernel, "scanTiles")(groups(ends.size()), x, x.size(), steps.tile(), ends, false, y);
+    const std::size_t last = ends.size() - 1;
+    return steps.value == Scalar::UInt ? Buffer<cl_uint>(ends).at(last)
+                                       : static_cast<std::size_t>(Buffer<cl_ulong>(ends).at(last));
+  }
+
+  // `values` is empty if there are none. The passes are even in number, so the last leaves the result in
+  // place.
+  void sort(Scalar type, GPU_Buffer keys, GPU_Buffer values) const {
+    const std::size_t count = keys.size();
+    if (count < 2) return;
+    const Scalar key = unsignedOf(sizeOf(type)), place = typeOfPlaces(count);
+    const Scalar carried = values.empty() ? Scalar::UInt : unsignedOf(values.bytes() / count);
+    const bool hasRoom = values.empty() || device_.localMemSize() >= 40 << 10;
+    const std::size_t each = key == Scalar::UInt && hasRoom ? 15 : 7;
+    const std::size_t tile =
+        isSerial_ ? std::max(kShortSerialScan, count / (4 * device_.computeUnits()) + 1) : each * kItems;
+    const std::size_t tiles = (count - 1) / tile + 1;
+
+    const std::string settings =
+        cat({macro("Key", nameOf(key)), macro("Carried", nameOf(carried)), macro("Place", nameOf(place)),
+             macro("EACH", cat({each})), macro("HAS_VALUES", values.empty() ? "0" : "1"),
+             macro("RANK", rankOf(type)), macro("LAST", isSigned(type) ? "~SIGN" : "~(Key)0")});
+    const Program program = programOf(settings, kSortKernels, {});
+    const Kernel countDigits = program.kernel("countDigits"), moveByDigit = program.kernel("moveByDigit");
+    const GPU_Buffer places = scratch(place, 256 * tiles);
+    GPU_Buffer movedKeys = scratch(key, count), movedValues = scratch(carried, values.size());
+    for (std::size_t shift = 0; shift < 8 * sizeOf(key); shift += 8) {
+      countDigits(groups(tiles), recastAs(keys, key), count, tile, shift, places);
+      scan(place, places, places, false);
+      moveByDigit(groups(tiles), recastAs(keys, key), recastAs(values, carried), count, tile, shift, places,
+                  recastAs(movedKeys, key), recastAs(movedValues, carried));
+      std::swap(keys, movedKeys);
+      std::swap(values, movedValues);
+    }
+  }
+
+ private:
+  static constexpr std::size_t kItems = 256;
+  static constexpr std::size_t kShortSerialScan =
+      1 << 15;  // Up to this, further launches cost more than they save.
+
+  // These fill in the macros and the functions of the kernels.
+  struct Steps {
+    Scalar in, value, out = value;
+    const char* load = "x[i]";
+    std::string_view combine = "a + b", keeps{};
+    std::size_t each = 0, step = kItems;
+
+    std::size_t tile() const { return each * kItems; }
+    std::size_t tilesOf(std::size_t count) const { return (count - 1) / tile() + 1; }
+  };
+
+  static Scalar unsignedOf(std::size_t bytes) { return bytes == 4 ? Scalar::UInt : Scalar::ULong; }
+  static Scalar typeToAdd(Scalar type) { return isInteger(type) ? unsignedOf(sizeOf(type)) : type; }
+  static Scalar typeOfPlaces(std::size_t count) {
+    return unsignedOf(std::uint64_t{count} >> 32 == 0 ? 4 : 8);
+  }
+  Scalar typeOfSums(Scalar type) const {
+    return type == Scalar::Float && hasDouble() ? Scalar::Double : typeToAdd(type);
+  }
+  bool hasDouble() const { return device_.hasExtension("cl_khr_fp64"); }
+
+  static Steps stepsOfScan(Scalar in, Scalar value, Scalar out) {
+    Steps steps{in, value, out};
+    steps.each = sizeOf(value) == 4 ? 16 : 8;
+    return steps;
+  }
+
+  // Every NaN has the highest rank. The bits of other negative floats grow as the number falls.
+  static std::string rankOf(Scalar type) {
+    if (isInteger(type)) return isSigned(type) ? "key ^ SIGN" : "key";
+    const char* infinity = type == Scalar::Float ? "0x7F800000" : "0x7FF0000000000000";
+    return cat({"(key & ~SIGN) > ", infinity, " ? LAST : key & SIGN ? ~key : key | SIGN"});
+  }
+
+  static Range groups(std::size_t count) { return Range::groups(count); }
+
+  GPU_Buffer scratch(Scalar type, std::size_t count) const {
+    switch (type) {
+      case Scalar::Int: return Buffer<cl_int>(context_, count);
+      case Scalar::UInt: return Buffer<cl_uint>(context_, count);
+      case Scalar::Long: return Buffer<cl_long>(context_, count);
+      case Scalar::ULong: return Buffer<cl_ulong>(context_, count);
+      case Scalar::Float: return Buffer<cl_float>(context_, count);
+      default: return Buffer<cl_double>(context_, count);
+    }
+  }
+
+  // Gives one value for each tile.
+  GPU_Buffer reduceTiles(Steps steps, const Arg& x, const Arg& y, std::size_t count) const {
+    steps.out = steps.value;
+    GPU_Buffer results = scratch(steps.value, steps.tilesOf(count));
+    kernelOf(steps, kReduceKernel, "reduceTiles")(groups(results.size()), x, y, count, false, 0, results);
+    return results;
+  }
+
+  GPU_Buffer endsOfTiles(const Steps& steps, const Arg& x, std::size_t count) const {
+    GPU_Buffer ends = reduceTiles(steps, x, x, count);
+    if (ends.size() > 1) scan(steps.value, ends, ends, true);
+    return ends;
+  }
+
+  static std::string macro(std::string_view name, std::string_view text) {
+    return cat({"#define ", name, " ", text, "\n"});
+  }
+
+  Kernel kernelOf(const Steps& steps, const char* text, const char* name) const {
+    const bool usesDouble = steps.in == Scalar::Double || steps.value == Scalar::Double;
+    if (usesDouble && !hasDouble())
+      fail<ArgumentError>({device_.name(), " cannot compute with double; use float, or another device"});
+    const std::string settings = cat(
+        {macro("In", nameOf(steps.in)), macro("Value", nameOf(steps.value)), macro("Out", nameOf(steps.out)),
+         macro("LOAD(i)", cat({"(Value)(", steps.load, ")"})), macro("EACH", cat({steps.each})),
+         macro("STEP", cat({steps.step})), usesDouble ? macro("USES_DOUBLE", "") : "",
+         steps.keeps.data() != nullptr ? macro("COMPACTS", "") : ""});
+    const std::string functions =
+        cat({"Value combine(Value a, Value b) { return ", steps.combine, "\n; } bool keeps(In x) { return ",
+             steps.keeps.data() != nullptr ? steps.keeps : "true", "\n; }"});
+    return programOf(settings, text, functions).kernel(name);
+  }
+
+  // The user's expressions come last, so that they cannot change what the kernels mean.
+  Program programOf(const std::string& settings, const char* text, const std::string& functions) const {
+    return context_.internalKeep(cat({settings, std::string_view(text).size(), functions}), [&] {
+      const std::string block = macro("BLOCK", isSerial_ ? "1" : "ITEMS");
+      return context_.compile(cat({settings, block, kAlgorithmPrelude, text}),
+                              BuildOptions().addSource(functions, "<expression>").flag("-w"));
+    });
+  }
+
+  const Context context_;
+  const Device device_ = context_.device();
+  // A CPU's core is fastest when one item goes through a whole tile.
+  const bool isSerial_ = device_.type() == DeviceType::Cpu || device_.maxBlockSize() < kItems;
+};
+
+}  // namespace clrun::CLRUN_DETAIL

@@ -1,0 +1,3 @@
+#include "first.h"
+#include "second.h"
+kernel void k(global int* y) { *y = first * second; }
