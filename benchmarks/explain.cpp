@@ -97,7 +97,7 @@ const Twins kTwins[] = {
       const int length = MENDED ? 24 : 3 * r;
       for (int j = 0; j < length; ++j) window[j] = a[x] * j; for (int j = 0; j < length; ++j) sum += window[j] * window[length - 1 - j];  // here
       c[x] = sum;)"},
-    {"oneGroup", Kind::TooFewGroups, true,
+    {"oneGroup", Kind::TooFewGroups, false,
      [](bool isMended, std::size_t side) { return clrun::Range{isMended ? side * side : 256}.block(256); },
      R"(  // here
       for (int at = x; at < n * n; at += get_global_size(0)) c[at] = sqrt(a[at]) + 1;)"},

@@ -1,7 +1,7 @@
 // The algorithms give what the standard library's do. A simulated GPU gets other kernels than a CPU.
 
-#include <clrun/algorithms.hpp>
 #include <climits>
+#include <clrun/algorithms.hpp>
 #include <cmath>
 #include <numeric>
 #include <random>

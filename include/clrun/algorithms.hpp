@@ -6,6 +6,7 @@
 //     const float total = clrun::sum(x);
 //     clrun::sortByKey(keys, values);
 
+#include "clrun.hpp"
 #include "impl/algorithms.hpp"
 
 namespace clrun {
@@ -28,8 +29,16 @@ inline void reduceTo(const Reduction& how, const NumberArray& x, const NumberArr
 template <class Array>
 NumberOf<Array> reduced(const Reduction& how, const Array& x, const std::optional<Arg>& start,
                         const NumberArray* y = nullptr) {
+  const NumberArray numbers(x, how.name);
+  const Context context = numbers.context(y != nullptr ? y->buffer : GPU_Buffer());
+  // A GPU's kernel can store to the host's variable. A CPU's driver needs fewer commands to read a buffer.
+  if (context.device().type() == DeviceType::Cpu) {
+    const Buffer<NumberOf<Array>> total(context, 1);
+    reduceTo(how, numbers, y, start, total, total);
+    return total.at(0);
+  }
   NumberOf<Array> result{};
-  reduceTo(how, {x, how.name}, y, start, out(result));
+  reduceTo(how, numbers, y, start, out(result));
   return result;
 }
 

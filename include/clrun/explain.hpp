@@ -2,7 +2,7 @@
 
 // Says why a launch is slow. clrun.hpp does not include this, so only the files that do compile it.
 
-#include "buffer.hpp"
+#include "clrun.hpp"
 #include "explanation.hpp"
 
 namespace clrun {

@@ -5,6 +5,7 @@
 
 #include "../detail/algorithms/reduce_kernels.hpp"
 #include "../detail/algorithms/sort_kernels.hpp"
+#include "../detail/base/recent_table.hpp"
 #include "algorithm_arrays.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -18,20 +19,20 @@ class Algorithms {
               const std::optional<Arg>& start, const Arg& result) const {
     Steps steps{how.adds ? typeToAdd(x.type) : x.type, how.adds ? typeOfSums(x.type) : x.type};
     steps.load = y != nullptr ? "(Value)x[i] * y[i]" : "x[i]";
-    steps.combine = how.expression;
+    steps.expression = how.expression;
     steps.each = how.keepsOrder ? 8 : 32;
     steps.step = how.keepsOrder ? 1 : kItems;
     const Scalar resultType = steps.in;
-    Arg values = recastAs(x.arg, steps.in), others = y != nullptr ? recastAs(y->arg, steps.in) : values;
+    Arg values = recastAs(x.arg, steps.in), others = y != nullptr ? recastAs(y->arg, steps.in) : nullptr;
     std::size_t count = x.size;
     for (; count > steps.tile(); count = steps.tilesOf(count)) {
-      values = others = reduceTiles(steps, values, others, count);
+      values = reduceTiles(steps, values, std::exchange(others, nullptr), count);
       steps.in = steps.value;
       steps.load = "x[i]";
     }
     steps.out = resultType;
-    kernelOf(steps, kReduceKernel, "reduceTiles")(groups(1), values, others, count, start.has_value(),
-                                                  start.value_or(Arg(0)), recastAs(result, resultType));
+    kernelOf(steps, Job::Reduce)(groups(1), values, others, count, start.has_value(), start.value_or(Arg(0)),
+                                 recastAs(result, resultType));
   }
 
   void scan(Scalar type, const GPU_Buffer& x, const GPU_Buffer& y, bool isInclusive) const {
@@ -41,18 +42,18 @@ class Algorithms {
     const bool isOneTile = x.size() <= (isSerial_ ? kShortSerialScan : steps.tile());
     const GPU_Buffer ends = isOneTile ? GPU_Buffer() : endsOfTiles(steps, source, x.size());
     const std::size_t tile = isOneTile ? x.size() : steps.tile();
-    kernelOf(steps, kScanKernel, "scanTiles")(groups(isOneTile ? 1 : ends.size()), source, x.size(), tile,
-                                              ends, isInclusive, recastAs(y, steps.out));
+    kernelOf(steps, Job::Scan)(groups(isOneTile ? 1 : ends.size()), source, x.size(), tile, ends, isInclusive,
+                               recastAs(y, steps.out));
   }
 
   std::size_t copyIf(Scalar type, const GPU_Buffer& x, const GPU_Buffer& y,
                      std::string_view condition) const {
     if (x.empty()) return 0;
     Steps steps = stepsOfScan(type, typeOfPlaces(x.size()), type);
-    steps.load = "keeps(x[i])";
-    steps.keeps = condition;
+    steps.load = kKeptOnes;
+    steps.expression = condition;
     const GPU_Buffer ends = endsOfTiles(steps, x, x.size());
-    kernelOf(steps, kScanKernel, "scanTiles")(groups(ends.size()), x, x.size(), steps.tile(), ends, false, y);
+    kernelOf(steps, Job::Scan)(groups(ends.size()), x, x.size(), steps.tile(), ends, false, y);
     const std::size_t last = ends.size() - 1;
     return steps.value == Scalar::UInt ? Buffer<cl_uint>(ends).at(last)
                                        : static_cast<std::size_t>(Buffer<cl_ulong>(ends).at(last));
@@ -75,7 +76,7 @@ class Algorithms {
         cat({macro("Key", nameOf(key)), macro("Carried", nameOf(carried)), macro("Place", nameOf(place)),
              macro("EACH", cat({each})), macro("HAS_VALUES", values.empty() ? "0" : "1"),
              macro("RANK", rankOf(type)), macro("LAST", isSigned(type) ? "~SIGN" : "~(Key)0")});
-    const Program program = programOf(settings, kSortKernels, {});
+    const Program program = context_.internalKeep(settings, [&] { return compile(settings, kSortKernels); });
     const Kernel countDigits = program.kernel("countDigits"), moveByDigit = program.kernel("moveByDigit");
     const GPU_Buffer places = scratch(place, 256 * tiles);
     GPU_Buffer movedKeys = scratch(key, count), movedValues = scratch(carried, values.size());
@@ -94,13 +95,18 @@ class Algorithms {
   static constexpr std::size_t kShortSerialScan =
       1 << 15;  // Up to this, further launches cost more than they save.
 
+  static constexpr std::string_view kKeptOnes = "keeps(x[i])";
+
+  enum class Job : std::uint8_t { Reduce, Scan };
+
   // These fill in the macros and the functions of the kernels.
   struct Steps {
     Scalar in, value, out = value;
-    const char* load = "x[i]";
-    std::string_view combine = "a + b", keeps{};
+    std::string_view load = "x[i]";
+    std::string_view expression = "a + b";  // This combines two values or, for copyIf(), keeps an element.
     std::size_t each = 0, step = kItems;
 
+    bool compacts() const { return load == kKeptOnes; }
     std::size_t tile() const { return each * kItems; }
     std::size_t tilesOf(std::size_t count) const { return (count - 1) / tile() + 1; }
   };
@@ -145,12 +151,12 @@ class Algorithms {
   GPU_Buffer reduceTiles(Steps steps, const Arg& x, const Arg& y, std::size_t count) const {
     steps.out = steps.value;
     GPU_Buffer results = scratch(steps.value, steps.tilesOf(count));
-    kernelOf(steps, kReduceKernel, "reduceTiles")(groups(results.size()), x, y, count, false, 0, results);
+    kernelOf(steps, Job::Reduce)(groups(results.size()), x, y, count, false, 0, results);
     return results;
   }
 
   GPU_Buffer endsOfTiles(const Steps& steps, const Arg& x, std::size_t count) const {
-    GPU_Buffer ends = reduceTiles(steps, x, x, count);
+    GPU_Buffer ends = reduceTiles(steps, x, nullptr, count);
     if (ends.size() > 1) scan(steps.value, ends, ends, true);
     return ends;
   }
@@ -159,28 +165,31 @@ class Algorithms {
     return cat({"#define ", name, " ", text, "\n"});
   }
 
-  Kernel kernelOf(const Steps& steps, const char* text, const char* name) const {
-    const bool usesDouble = steps.in == Scalar::Double || steps.value == Scalar::Double;
-    if (usesDouble && !hasDouble())
-      fail<ArgumentError>({device_.name(), " cannot compute with double; use float, or another device"});
-    const std::string settings = cat(
-        {macro("In", nameOf(steps.in)), macro("Value", nameOf(steps.value)), macro("Out", nameOf(steps.out)),
-         macro("LOAD(i)", cat({"(Value)(", steps.load, ")"})), macro("EACH", cat({steps.each})),
-         macro("STEP", cat({steps.step})), usesDouble ? macro("USES_DOUBLE", "") : "",
-         steps.keeps.data() != nullptr ? macro("COMPACTS", "") : ""});
-    const std::string functions =
-        cat({"Value combine(Value a, Value b) { return ", steps.combine, "\n; } bool keeps(In x) { return ",
-             steps.keeps.data() != nullptr ? steps.keeps : "true", "\n; }"});
-    return programOf(settings, text, functions).kernel(name);
+  // The user's expressions come last, so that they cannot change what the kernels mean.
+  Kernel kernelOf(const Steps& steps, Job job) const {
+    const Scalar types[] = {steps.in, steps.value, steps.out};
+    const std::string key = cat({bytesOfKey(job), bytesOfKey(types), steps.each, " ", steps.step, steps.load,
+                                 "\n", steps.expression});
+    const auto build = [&] {
+      const bool usesDouble = steps.in == Scalar::Double || steps.value == Scalar::Double;
+      if (usesDouble && !hasDouble())
+        fail<ArgumentError>({device_.name(), " cannot compute with double; use float, or another device"});
+      const std::string settings = cat(
+          {macro("In", nameOf(steps.in)), macro("Value", nameOf(steps.value)),
+           macro("Out", nameOf(steps.out)), macro("LOAD(i)", cat({"(Value)(", steps.load, ")"})),
+           macro("EACH", cat({steps.each})), macro("STEP", cat({steps.step})),
+           macro("USES_DOUBLE", usesDouble ? "1" : "0"), macro("COMPACTS", steps.compacts() ? "1" : "0")});
+      const char* function = steps.compacts() ? "bool keeps(In x)" : "Value combine(Value a, Value b)";
+      return compile(settings, job == Job::Scan ? kScanKernel : kReduceKernel,
+                     cat({function, " { return ", steps.expression, "\n; }"}));
+    };
+    return context_.internalKeep(key, build).kernel(job == Job::Scan ? "scanTiles" : "reduceTiles");
   }
 
-  // The user's expressions come last, so that they cannot change what the kernels mean.
-  Program programOf(const std::string& settings, const char* text, const std::string& functions) const {
-    return context_.internalKeep(cat({settings, std::string_view(text).size(), functions}), [&] {
-      const std::string block = macro("BLOCK", isSerial_ ? "1" : "ITEMS");
-      return context_.compile(cat({settings, block, kAlgorithmPrelude, text}),
-                              BuildOptions().addSource(functions, "<expression>").flag("-w"));
-    });
+  Program compile(const std::string& settings, const char* text, const std::string& function = {}) const {
+    const std::string source = cat({settings, macro("ITEMS", cat({kItems})),
+                                    macro("BLOCK", isSerial_ ? "1" : "ITEMS"), kAlgorithmPrelude, text});
+    return context_.compile(source, BuildOptions().addSource(function, "<expression>").flag("-w"));
   }
 
   const Context context_;

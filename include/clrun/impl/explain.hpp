@@ -22,7 +22,11 @@ class BodyExplainer {
     result_.bytes = needed.moved();
     result_.operations = counts_.total(&InstructionCounts::operations);
     result_.segments = counts_.total(&InstructionCounts::segments);
-    result_.bandwidth = limits.bandwidth;
+    // Where arrays happen to lie makes a few percent of difference. A launch that beats the probe by so
+    // little has itself shown what the device reaches.
+    const double reached = result_.bytes / result_.seconds;
+    result_.bandwidth =
+        reached < 1.1 * limits.bandwidth ? std::max(reached, limits.bandwidth) : limits.bandwidth;
     result_.arithmeticRate = arithmetic != 0 ? result_.operations / arithmetic : limits.floatRate;
     result_.shareOfLimit = std::max(result_.bytes / result_.bandwidth, arithmetic) / result_.seconds;
 

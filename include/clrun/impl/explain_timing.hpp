@@ -40,6 +40,7 @@ class Rehearsal {
 
   // The second of two whole calls, with the host arrays that were given.
   double secondsOfCall() {
+    plan_.queue.pools->hasMadeLargeCall = true;  // So the first of the two sets up what later calls use.
     double seconds = 0;
     std::vector<std::vector<cl_long16>> outputs(plan_.args.size);
     for (int run = 0; run < 2; ++run) {

@@ -75,7 +75,7 @@ TEST_CASE("Lanes keep the meaning of unusual C") {
               LOOP { const int c = 100; o[i + c] += a[j]; })",
            R"(struct S { char v; }; o[i + 100] = inStruct(x, n);
               enum { C = 0 }; LOOP { enum { C = 1 }; o[2 * i + C] += a[j]; }
-              union U { int k, all[1]; }; union U u = {0}; LOOP { o[200 + 2 * i + (u.k & 1)] += j; u.all[0] = j; })",
+              union U { int k, all[1]; }; union U u; u.k = 0; LOOP { o[200 + 2 * i + (u.k & 1)] += j; u.all[0] = j; })",
            R"(int s = 0; _Static_assert(sizeof(s) == 4, ""); LOOP s += a[i + j]; o[i] = s;)"}) {
     CAPTURE(body);
     const std::string text = helpers + kernelWithLanes("k", body);

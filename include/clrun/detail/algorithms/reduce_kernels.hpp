@@ -10,14 +10,17 @@
 namespace clrun::CLRUN_DETAIL {
 
 constexpr const char* kAlgorithmPrelude = R"(
-#ifdef USES_DOUBLE
+#if USES_DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
-#define ITEMS 256
 #define TILE (ITEMS * EACH)
 #define INLINE __attribute__((always_inline)) inline static
 #define GROUP_OF(items) __attribute__((reqd_work_group_size(items, 1, 1)))
+#if BLOCK == 1
+#define SYNC
+#else
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
+#endif
 
 // Gives the sum of the values of the items before this one, and the total. All items must call it.
 #define DEFINE_SUM_BEFORE(T) \
@@ -47,41 +50,62 @@ constexpr const char* kAlgorithmPrelude = R"(
 #define SCRATCH_OF_SUM (16 * 18)
 )";
 
-// A tile is combined in a balanced tree, whose shape is the same on every device. It has ITEMS branches,
-// which are shared out among the BLOCK items of the group. The leaves of a branch lie STEP elements apart.
+// A tile is combined in a balanced tree. It has ITEMS branches, which are shared out among the BLOCK items of
+// the group. The leaves of a branch lie STEP elements apart. If that is 1, all operands keep their order. On
+// a CPU, each element of a short tile is a branch, which spares the tests of the length.
 constexpr const char* kReduceKernel = R"(
-Value combine(Value a, Value b);
+#if COMPACTS
+#define combine(a, b) (a + b)
 bool keeps(In x);
+#else
+Value combine(Value a, Value b);
+#endif
 
-INLINE Value fold1(global const In* x, global const In* y, int at, int length, bool isFull) { return LOAD(at); }
-#define DEFINE_FOLD(count, half) \
-  INLINE Value fold##count(global const In* x, global const In* y, int at, int length, bool isFull) { \
-    const Value first = fold##half(x, y, at, length, isFull); \
-    const int next = at + half * STEP; \
-    return isFull || next < length ? combine(first, fold##half(x, y, next, length, isFull)) : first; \
+#define LEVEL(reach) \
+  _Pragma("unroll") for (int k = 0; k + reach < EACH; k += 2 * reach) { \
+    if (isFull || at + (k + reach) * STEP < length) own[k] = combine(own[k], own[k + reach]); \
   }
-DEFINE_FOLD(2, 1) DEFINE_FOLD(4, 2) DEFINE_FOLD(8, 4) DEFINE_FOLD(16, 8) DEFINE_FOLD(32, 16)
-#define FOLD_OF(count) fold##count
-#define FOLD(count) FOLD_OF(count)
+INLINE Value branchAt(global const In* x, global const In* y, ulong first, int at, int length, bool isFull) {
+  Value own[EACH];
+#pragma unroll
+  for (int k = 0; k < EACH; ++k) own[k] = isFull || at + k * STEP < length ? LOAD(first + at + k * STEP) : 0;
+  LEVEL(1) LEVEL(2) LEVEL(4) LEVEL(8) LEVEL(16)
+  return own[0];
+}
 #define SPACING (STEP == 1 ? EACH : 1)
 
 kernel GROUP_OF(BLOCK) void reduceTiles(global const In* x, global const In* y, ulong n, int hasStart, Value start,
                                         global Out* results) {
+#if BLOCK == 1
+  Value branches[TILE];
+#else
   local Value branches[ITEMS];
+#endif
   const ulong first = get_group_id(0) * (ulong)TILE;
   const int item = get_local_id(0), length = min(n - first, (ulong)TILE);
-  const int used = min((length + SPACING - 1) / SPACING, ITEMS);
+  int used = min((length + SPACING - 1) / SPACING, ITEMS);
   if (length == TILE) {
-    for (int b = item; b < ITEMS; b += BLOCK) branches[b] = FOLD(EACH)(x + first, y + first, b * SPACING, TILE, true);
-  } else {
-    for (int b = item; b < used; b += BLOCK) branches[b] = FOLD(EACH)(x + first, y + first, b * SPACING, length, false);
+    for (int b = item; b < ITEMS; b += BLOCK) branches[b] = branchAt(x, y, first, b * SPACING, TILE, true);
+  } else if (BLOCK == 1) {
+    used = length;
+    for (int b = 0; b < length; ++b) branches[b] = LOAD(first + b);
+  } else if (item < used) {
+    branches[item] = branchAt(x, y, first, item * SPACING, length, false);
   }
   SYNC;
-  for (int reach = 1; reach < ITEMS; reach *= 2) {
+#if STEP == 1
+  for (int reach = 1; reach < used; reach *= 2) {
     for (int b = 2 * reach * item; b + reach < used; b += 2 * reach * BLOCK)
       branches[b] = combine(branches[b], branches[b + reach]);
     SYNC;
   }
+#else
+  for (int left = used; left > 1; left -= left / 2) {
+    const int reach = left - left / 2;
+    for (int b = item; b < left / 2; b += BLOCK) branches[b] = combine(branches[b], branches[b + reach]);
+    SYNC;
+  }
+#endif
   if (item == 0) results[get_group_id(0)] = length == 0 ? start : hasStart ? combine(start, branches[0]) : branches[0];
 }
 )";
@@ -90,7 +114,7 @@ kernel GROUP_OF(BLOCK) void reduceTiles(global const In* x, global const In* y, 
 constexpr const char* kScanKernel = R"(
 bool keeps(In x);
 
-#ifdef COMPACTS
+#if COMPACTS
 #define STORE(at, sum) if (keeps(x[at])) y[sum] = x[at]
 #else
 #define STORE(at, sum) y[at] = sum
@@ -101,7 +125,17 @@ kernel GROUP_OF(1) void scanTiles(global const In* x, ulong n, ulong tile, globa
                                   global Out* y) {
   const ulong group = get_group_id(0), end = min((group + 1) * tile, n);
   Value sum = group == 0 ? 0 : ends[group - 1];
-  for (ulong at = group * tile; at < end; ++at) {
+  ulong at = group * tile;
+  // Only one addition in four has to wait for the one before.
+  for (; at + 4 <= end; at += 4) {
+    const Value one = LOAD(at), two = one + LOAD(at + 1), three = two + LOAD(at + 2), four = three + LOAD(at + 3);
+    STORE(at, sum + (isInclusive ? one : 0));
+    STORE(at + 1, sum + (isInclusive ? two : one));
+    STORE(at + 2, sum + (isInclusive ? three : two));
+    STORE(at + 3, sum + (isInclusive ? four : three));
+    sum += four;
+  }
+  for (; at < end; ++at) {
     const Value before = sum;
     sum += LOAD(at);
     STORE(at, isInclusive ? sum : before);

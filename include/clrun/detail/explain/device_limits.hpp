@@ -1,6 +1,6 @@
 #pragma once
 
-// Measures what a device can do, with one kernel of the library's own, and keeps that in the disk cache. How
+// Measures what a device can do, with kernels of the library's own, and keeps that in the disk cache. How
 // fast memory is depends on how much of it a launch touches, so that is measured for each such size.
 
 #include "../opencl/events.hpp"
@@ -35,15 +35,19 @@ class LimitProbe {
     limits.atomicSeconds = past(secondsOf(Work::Atomics, busy)) / static_cast<double>(busy);
 
     const std::size_t vectors = vectorsFor(needed.touched());
-    const auto secondsFor = [&](double bytes, Work work, std::size_t items) {
-      return bytes == 0 ? 0
-                        : past(secondsOf(work, items)) * bytes / static_cast<double>(vectors * vectorBytes_);
-    };
     const double copied = std::min(needed.read, needed.written);
-    limits.memorySeconds = limits.launchSeconds + secondsFor(2 * copied, Work::Copy, vectors / 2) +
-                           secondsFor(needed.read - copied, Work::Read, vectors) +
-                           secondsFor(needed.written - copied, Work::Write, vectors) +
-                           secondsFor(needed.updated, Work::Update, vectors);
+    // Streams of different kinds overlap, so all go at the rate of the fastest that has a good share.
+    double rate = 0;
+    const auto consider = [&](double bytes, Work work, std::size_t items, std::size_t streams) {
+      const auto probed = static_cast<double>(items * streams * vectorBytes_);
+      if (bytes >= needed.moved() / 5 && bytes != 0)
+        rate = std::max(rate, probed / past(secondsOf(work, items)));
+    };
+    consider(2 * copied, Work::Copy, vectors / 2, 2);
+    consider(needed.read - copied, Work::Read, vectors, 1);
+    consider(needed.written - copied, Work::Write, vectors, 1);
+    consider(2 * needed.updated, Work::Update, vectors, 2);
+    limits.memorySeconds = limits.launchSeconds + (rate != 0 ? needed.moved() / rate : 0);
     const bool isLarge = needed.touched() >= kSmallestBytes;
     limits.bandwidth =
         isLarge ? needed.moved() / limits.memorySeconds : kSmallestBytes / secondsOf(Work::Copy, vectors / 2);
@@ -52,6 +56,7 @@ class LimitProbe {
 
  private:
   enum class Work : cl_int { Nothing, Read, Write, Copy, Update, Floats, Doubles, Atomics };
+  static constexpr const char* kAttempt = "measure the device";
   static constexpr std::size_t kBlock = 256;
   static constexpr double kSmallestBytes = 1 << 20, kOperationsOfEach = 2 * 8 * 256;
 
@@ -69,12 +74,20 @@ class LimitProbe {
   const T sum = a + b + c + d + e + f + g + h; \
   if (any(sum < 0)) *(global T*)x = sum; \
 }
-kernel void probe(global FLOATS* x, int work, FLOATS zeros, DOUBLES doubleZeros) {
+// Each item moves one vector's worth, whole or in parts that lie a group apart. Either may be the faster.
+#define MOVE(name, work, T, PARTS) \
+  kernel void name##work(global T* restrict x, const global T* restrict source) { \
+    const size_t block = get_local_size(0), i = get_group_id(0) * block * PARTS + get_local_id(0); \
+    T parts[PARTS], sum = 0; \
+    for (int k = 0; k < PARTS; ++k) sum += parts[k] = work == 2 ? (T)(i) : work == 4 ? x[i + k * block] : source[i + k * block]; \
+    if (work == 1 && !any((FLOATS)(sum) == 12345)) return; \
+    for (int k = 0; k < PARTS; ++k) x[i + k * block] = parts[k] + 1; \
+  }
+#define MOVES(work) MOVE(whole, work, FLOATS, 1) MOVE(parts, work, float, 4)
+MOVES(1) MOVES(2) MOVES(3) MOVES(4)
+
+kernel void compute(global FLOATS* x, int work, FLOATS zeros, DOUBLES doubleZeros) {
   const size_t i = get_global_id(0);
-  if (work == 1 && any(x[i] == 12345)) x[0] = 0;
-  if (work == 2) x[i] = zeros + (float)i;
-  if (work == 3) x[i + get_global_size(0)] = x[i];
-  if (work == 4) x[i] += 1;
 #define zero zeros
   if (work == 5) CHAINS(FLOATS)
 #undef zero
@@ -101,71 +114,83 @@ kernel void probe(global FLOATS* x, int work, FLOATS zeros, DOUBLES doubleZeros)
     std::size_t nanos = 0;
     std::string_view digits = slot.load(stored) ? std::string_view(stored) : "";
     if (!takeNumber(digits, nanos))
-      slot.store(cat({nanos = measureNanos(work, items)}), CacheSlot::Trim::Rarely);
+      slot.store(cat({nanos = static_cast<std::size_t>(measureNanos(work, items))}), CacheSlot::Trim::Rarely);
     return static_cast<double>(nanos) * 1e-9;
   }
 
-  void prepare(std::size_t bytes) {
-    if (kernel_() == nullptr) {
-      const bool hasDoubles = context_.device.hasExtension("cl_khr_fp64");
-      const std::string floats = cat({"float", vectorBytes_ / 4});
-      const std::string flags = cat(
-          {"-w -DFLOATS=", floats, " -DDOUBLES=", hasDoubles ? cat({"double", vectorBytes_ / 8}) : floats});
-      const Compiled compiled = compileText(context_, kText, flags);
-      if (!compiled.ok())
-        throw BuildError("could not build the kernel that measures the device", compiled.status,
-                         compiled.log);
-      kernel_ = createKernel(compiled.program, "probe");
-      queue_ = context_.createTimedQueue();
-    }
-    if (bytes <= bytes_) return;
+  cl::Kernel kernelNamed(const std::string& name) {
+    if (program_() != nullptr) return createKernel(program_, name);
+    const bool hasDoubles = context_.device.hasExtension("cl_khr_fp64");
+    const std::string floats = cat({"float", vectorBytes_ / 4});
+    const std::string flags =
+        cat({"-w -DFLOATS=", floats, " -DDOUBLES=", hasDoubles ? cat({"double", vectorBytes_ / 8}) : floats});
+    const Compiled compiled = compileText(context_, kText, flags);
+    if (!compiled.ok())
+      throw BuildError("could not build the kernels that measure the device", compiled.status, compiled.log);
+    program_ = compiled.program;
+    queue_ = context_.createTimedQueue();
+    return createKernel(program_, name);
+  }
+
+  cl::Buffer zeros(std::size_t bytes) const {
     cl_int status = CL_SUCCESS;
-    memory_ = cl::Buffer(
-        clCreateBuffer(context_.handle(), context_.deviceMemoryFlags(), bytes_ = bytes, nullptr, &status));
+    cl::Buffer buffer(
+        clCreateBuffer(context_.handle(), context_.deviceMemoryFlags(), bytes, nullptr, &status));
     checkStatus(status, "make room to measure the device");
-    checkStatus(enqueueZeros(context_.device, queue_(), memory_(), bytes), "measure the device");
+    checkStatus(enqueueZeros(context_.device, queue_(), buffer(), bytes), kAttempt);
+    return buffer;
+  }
+
+  std::uint64_t measureNanos(Work work, std::size_t items) {
+    const bool moves = work >= Work::Read && work <= Work::Update;
+    std::vector<cl::Kernel> kernels{kernelNamed(moves ? cat({"whole", static_cast<int>(work)}) : "compute")};
+    if (moves && !isCpu_) kernels.push_back(kernelNamed(cat({"parts", static_cast<int>(work)})));
+    const std::size_t bytes = moves ? items * vectorBytes_ : sizeof(cl_float16);
+    const cl::Buffer target = zeros(bytes), source = work == Work::Copy ? zeros(bytes) : target;
+
+    std::uint64_t best = 999'999'999;
+    for (const cl::Kernel& kernel : kernels) {
+      cl_uint index = 0;
+      const auto add = [&](const void* value, std::size_t size) {
+        checkStatus(clSetKernelArg(kernel(), index++, size, value), kAttempt);
+      };
+      const cl_float16 noughts{};
+      add(&target(), sizeof(void*));
+      moves ? add(&source(), sizeof(void*)) : add(&work, sizeof work);
+      for (int i = 0; i < 2 && !moves; ++i) add(&noughts, vectorBytes_);
+      best = std::min(best, nanosOf(kernel, items));
+    }
+    return std::max<std::uint64_t>(best, 1);
   }
 
   // A launch is timed by the best of five runs. This gives what is to be expected of that, from many runs if
   // they are brief.
-  std::size_t measureNanos(Work work, std::size_t items) {
+  std::uint64_t nanosOf(const cl::Kernel& kernel, std::size_t items) const {
     constexpr std::uint64_t kEnoughNanos = 10'000'000;
-    prepare(items * vectorBytes_ * (work == Work::Copy ? 2 : 1));
-    const cl_float16 zeros{};
-    const auto set = [&](cl_uint index, std::size_t bytes, const void* value) {
-      checkStatus(clSetKernelArg(kernel_(), index, bytes, value), "measure the device");
-    };
-    set(0, sizeof(void*), &memory_());
-    set(1, sizeof work, &work);
-    set(2, vectorBytes_, &zeros);
-    set(3, vectorBytes_, &zeros);
+    const auto largest =
+        info<std::size_t>(clGetKernelWorkGroupInfo, kernel(), context_.device.id, CL_KERNEL_WORK_GROUP_SIZE);
     std::size_t block = kBlock;
-    while (block > info<std::size_t>(clGetKernelWorkGroupInfo, kernel_(), context_.device.id,
-                                     CL_KERNEL_WORK_GROUP_SIZE))
-      block /= 2;
+    while (block > largest) block /= 2;
     items = roundUp(items, block);
 
     std::vector<std::uint64_t> times;
     for (std::uint64_t spent = 0; times.size() < 4 || (times.size() < 24 && spent < kEnoughNanos);
          spent += times.back()) {
       cl::Event done;
-      checkStatus(
-          clEnqueueNDRangeKernel(queue_(), kernel_(), 1, nullptr, &items, &block, 0, nullptr, &done()),
-          "measure the device");
-      checkStatus(clWaitForEvents(1, &done()), "measure the device");
+      checkStatus(clEnqueueNDRangeKernel(queue_(), kernel(), 1, nullptr, &items, &block, 0, nullptr, &done()),
+                  kAttempt);
+      checkStatus(clWaitForEvents(1, &done()), kAttempt);
       times.push_back(context_.recorder.nanosOf(ticksBetween({}, done)));
     }
     std::sort(times.begin(), times.end());
-    return static_cast<std::size_t>(std::clamp<std::uint64_t>(times[times.size() / 6], 1, 999'999'999));
+    return times[times.size() / 6];
   }
 
   const ContextState& context_;
   const bool isCpu_ = context_.device.type == DeviceType::Cpu;
   const std::size_t vectorBytes_ = isCpu_ ? 64 : 16;
   cl::CommandQueue queue_;
-  cl::Kernel kernel_;
-  cl::Buffer memory_;
-  std::size_t bytes_ = 0;
+  cl::Program program_;
 };
 
 }  // namespace clrun::CLRUN_DETAIL
