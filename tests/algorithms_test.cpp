@@ -99,6 +99,9 @@ TEST_CASE("The algorithms take slices and views, and arrays that overlap", "[lar
   const Buffer<int> all(Context(), {5, 4, 3, 2, 1, 0});
   clrun::sum(all.slice(1, 3), all.slice(5, 1));
   CHECK(all.at(5) == 9);
+  const Buffer<int> pair(Context(), {1, 2});
+  clrun::sum(pair, pair.slice(1, 1));
+  CHECK(pair.at(1) == 3);
   clrun::inclusiveScan(all.slice(0, 4), all.slice(1, 4));
   CHECK(all.read() == Ints{5, 5, 9, 12, 14, 9});
   CHECK(clrun::copyIf(all, all, "x > 2") == 6);
@@ -128,6 +131,8 @@ TEST_CASE("The algorithms refuse what has no answer") {
   CHECK_REFUSED(ArgumentError, clrun::dot(two, three), "dot: the arrays have 2 and 3 elements");
   CHECK_REFUSED(ArgumentError, clrun::inclusiveScan(three, two), "3 and 2");
   CHECK_REFUSED(ArgumentError, clrun::sortByKey(buffer, buffer), "share memory");
+  CHECK_REFUSED(ArgumentError, clrun::sortByKey(clrun::span(&three[1], 2), clrun::span(three.data(), 2)),
+                "share memory");
   CHECK_REFUSED(ArgumentError, clrun::sum(two, buffer), "the result has 2 elements");
   CHECK_REFUSED(BuildError, clrun::reduce(two, "a + c", 0), "<expression>:1", "'c'");
 }

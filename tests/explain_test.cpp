@@ -68,6 +68,9 @@ TEST_CASE("explain() counts bytes and segments as the device does, within a tent
            "float s = 0; for (int j = 0; j < n; ++j) s += A(y * n + j) * A((n + j) * n + x); C(y * n + x) = "
            "s;",
            "float s = 0; for (int j = 0; j < n; ++j) s += A(x * n + j); C(y * n + x) = s;",
+           "float s = 0; for (int v = 0; v < 5; ++v) for (int u = 0; u < 5; ++u) s += A((y + v) * 3 * n + x "
+           "+ u); C(y * n + x) = s;",
+           "if (y < 3) C(y * n + x) = A(y * n + x);",
            "if (x % 4 == 0 && y < n / 2) C(y * n + x) = A((y * n + x) / 2);",
        }) {
     INFO(body);
@@ -106,6 +109,16 @@ TEST_CASE("explain() changes no array, by any route", "[large]") {
   CHECK(shared[0] == 1);
 }
 
+TEST_CASE("explain() counts the operations of long and nested loops", "[large]") {
+  const clrun::Kernel kernel = kernelToExplain(
+      "float s = a[x]; for (int i = 0; i < n; ++i) for (int j = 0; j < n; ++j) for (int k = 0; k < n; ++k) s "
+      "= s * 0.5f + 1; c[x] = s;");
+  Floats c(256);
+  const clrun::Explanation why = clrun::explain(kernel, Range{256}.block(128), Floats(256), c, 31);
+  CHECK(std::abs(why.operations / (2. * 256 * 31 * 31 * 31) - 1) < 0.1);
+  CHECK(why.unknowns.empty());
+}
+
 TEST_CASE("explain() calls what depends on data unknown", "[large]") {
   Floats c(64);
   const auto explain = [&](const char* body) {
@@ -114,7 +127,7 @@ TEST_CASE("explain() calls what depends on data unknown", "[large]") {
   const clrun::Explanation gather = explain("const int at = a[x];\nc[x] = a[at];");
   REQUIRE(gather.unknowns.size() == 1);
   CHECK(gather.unknowns[0].line == 4);
-  CHECK(gather.str().find("at least") != std::string::npos);
+  CHECK(gather.str().find("% or more") != std::string::npos);
   const clrun::Explanation loop = explain("float v = 0;\nwhile (v < a[x]) v += 1;\nc[x] = v;");
   REQUIRE(loop.unknowns.size() == 1);
   CHECK(loop.unknowns[0].line == 4);
@@ -126,6 +139,9 @@ TEST_CASE("explain() refuses what a call would, and what it cannot time") {
   Floats c(4);
   CHECK_REFUSED(RangeError, clrun::explain(kernel, Range{5}, Floats(5), c, 0), "'c'");
   CHECK_REFUSED(RangeError, clrun::explain(kernel, Range{0}, Floats(4), c, 0), "no launch to explain");
+  CHECK_REFUSED(ArgumentError,
+                clrun::explain(kernelToExplain("*(global float*)(size_t)n = 1;"), Range{1}, c, c, 0),
+                "no argument");
   context.setDebug(true);
   CHECK_REFUSED(ArgumentError, clrun::explain(kernel, 0, Floats(4), c, 0), "debug mode");
 }
@@ -154,7 +170,9 @@ TEST_CASE("causesIn() names the lines that waste work in any launch") {
                 CauseKind::BankConflicts) == isGpu);
   CHECK(isFound("float p[32]; for (int j = 0; j < 32; ++j) p[j] = a[x] * j; c[x] = p[n];",
                 CauseKind::PrivateArray) == isGpu);
-  for (const char* right : {"c[x] = a[x] * 0.3f;", "c[x] = a[n];", "if (l == 0) atomic_inc((global int*)c);"})
+  for (const char* right :
+       {"c[x] = a[x] * (float)(1.0 / 3);", "c[x] = a[4 * x] + a[4 * x + 1] + a[4 * x + 2];", "c[x] = a[n];",
+        "if (l == 0) atomic_inc((global int*)c);"})
     CHECK(clrun::causesIn(kernelToExplain(right)).empty());
 }
 

@@ -82,7 +82,15 @@ TEST_CASE("The arrays choose among a file's TYPES") {
   CHECK_REFUSED(ArgumentError, blas::axpy(0, 1, clrun::Arg(floats), longs),
                 "fit none of REAL=float, REAL=long");
 
+  struct Pair {
+    float x, y;
+  };
+  std::vector<Pair> pairs{{1, 2}};
+  blas::axpy(0, 1, pairs, pairs);
+  CHECK(pairs[0].y == 5);
+
   int n = 0;
+  CHECK_REFUSED(ArgumentError, blas::table(0, out(n)), "the arrays do not say");
   blas::count(0, out(n));
   CHECK(n == 1);
   CHECK_REFUSED(ArgumentError, blas::width(0, out(n)), "width: the arrays do not say", "Kernels");
@@ -98,7 +106,7 @@ TEST_CASE("Kernels takes build options when the program runs") {
   int n = 0;
   wide.width(0, out(n));
   CHECK(n == 8);
-  CHECK(wide.program().kernelNames().size() == 5);
+  CHECK(wide.program().kernelNames().size() == 6);
   CHECK_REFUSED(ArgumentError, wide.axpy(0, 1, floats, floats), "needs an array of long");
   CHECK_REFUSED(BuildError, stepped.program(), "a program for each of its TYPES");
   CHECK_REFUSED(BuildError, blas::Kernels(BuildOptions{}.define("REAL", "half")),

@@ -23,7 +23,8 @@ inline void reduceTo(const Reduction& how, const NumberArray& x, const NumberArr
   if (result.internal().kind != ArgKind::Array && buffer.size() != 1)
     fail<ArgumentError>({how.name, ": the buffer for the result has ", buffer.size(),
                          " elements; pass one of one, or a slice(i, 1)"});
-  Algorithms(y != nullptr ? x.contextWith(*y, buffer) : x.context(buffer)).reduce(how, x, y, start, result);
+  Algorithms(y != nullptr ? x.contextWith(*y, buffer) : x.context(buffer))
+      .reduce(how, x, y, start, result, buffer);
 }
 
 template <class Array>
@@ -173,7 +174,7 @@ void sortByKey(Keys&& keys, Values&& values) {
   const Context context = first.contextWith(second);
   const GPU_Buffer keysThere = detail::onDevice(context, keys),
                    valuesThere = detail::onDevice(context, values);
-  if (keysThere.internalOverlapWith(valuesThere) != detail::Overlap::Not)
+  if (first.overlaps(second))
     detail::fail<ArgumentError>(
         {"sortByKey: the keys and the values share memory; pass separate arrays, or use sort()"});
   detail::Algorithms(context).sort(first.type, keysThere, valuesThere);

@@ -39,10 +39,12 @@ struct TypedFile {
   mutable std::atomic<std::uint64_t> serial{0};
 };
 
-// The elements of an array parameter in one variant.
+// What a parameter takes in one variant.
 struct TypedElements {
   std::size_t variant, parameter;
-  unsigned scalars;
+  Shaped shape;
+  unsigned scalars;  // The argument may be made of any of these,
+  Scalar base;       // and this is the parameter's own.
   std::size_t bytes;
 };
 

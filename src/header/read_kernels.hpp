@@ -17,7 +17,7 @@ struct TypedParameter {
   unsigned scalars = ~0U;
   std::size_t bytes = 0;
   std::vector<std::string> needs{};  // These are the alternatives, in words.
-  std::size_t elementBytes = 0;      // This is for an array.
+  detail::Element element{};         // This is of the value, or of the array.
 
   void merge(const TypedParameter& other) {
     if (shape != other.shape) shape = "Any";
@@ -79,10 +79,10 @@ inline TypedParameter describe(const detail::Entity& entity, const clrun::Parame
     case clrun::ParameterKind::Image: return {name, "Image", 0, 0, {"an image"}};
     case clrun::ParameterKind::Sampler: return {name, "Sampler", 0, 0, {"a sampler"}};
     case clrun::ParameterKind::Value:
-      if (!entity.type->isNumber()) return {name, "Bytes", ~0U, 0, {"a struct"}};
+      if (!entity.type->isNumber()) return {name, "Bytes", ~0U, 0, {"a struct"}, type.element};
       if (!entity.type->isVector())
         return {name, "Number", scalarsFor(type, {}), entity.type->isEnum ? 0 : type.size(), {"a number"}};
-      return {name, "Bytes", scalarsFor(type, {}), type.size(), {"a cl_" + wordsFor(type)}};
+      return {name, "Bytes", scalarsFor(type, {}), type.size(), {"a cl_" + wordsFor(type)}, type.element};
     case clrun::ParameterKind::Pointer: break;
   }
   const bool isLocal = entity.type->target->space == detail::Space::Local;
@@ -90,8 +90,12 @@ inline TypedParameter describe(const detail::Entity& entity, const clrun::Parame
                            const std::vector<detail::Member>& members) -> TypedParameter {
     const std::string words = detail::cat(
         {isLocal ? "clrun::local<T>(count)" : "an array", element.known() ? " of " + wordsFor(element) : ""});
-    return {name,    isLocal ? "Local" : "Array", scalarsFor(element, members), 0,
-            {words}, element.element.size};
+    return {name,
+            isLocal ? "Local" : "Array",
+            scalarsFor(element, members),
+            0,
+            {words},
+            {detail::asScalars(element.element, members).base, false, element.element.size}};
   };
   TypedParameter array = arrayOf(type, detail::MemberLister().membersOf(*entity.type->target));
   for (const detail::CastType& cast : facts.casts) array.merge(arrayOf(cast.type, cast.members));
@@ -130,14 +134,29 @@ inline const detail::Token* kernelNameIn(const detail::Unit::Declaration& declar
   return name;
 }
 
-inline std::uint64_t fingerprintOf(const detail::KernelFacts& facts, const clrun::Signature& signature) {
+inline std::uint64_t fingerprintOf(const detail::KernelFacts& facts, const clrun::Signature& signature,
+                                   const detail::Unit& unit, const detail::Unit::Declaration& kernel) {
+  // The instructions lack the contents of tables and of strings, so then all that the kernel may use counts.
+  const detail::Code& code = facts.code;
+  const auto isTable = [](const detail::Object& object) {
+    return object.parameter == detail::kNone && object.space != detail::Space::Private &&
+           object.space != detail::Space::Local;
+  };
+  const bool hasContents = (facts.uses & detail::kOtherEffects) != 0 ||
+                           std::any_of(code.objects.begin(), code.objects.end(), isTable);
   std::string text;
+  for (const detail::Unit::Declaration& declaration : unit.declarations) {
+    const bool isOtherKernel = &declaration != &kernel && kernelNameIn(declaration) != nullptr;
+    for (const detail::Token* token = declaration.first;
+         hasContents && !isOtherKernel && token != declaration.end; ++token)
+      detail::append(text, {token->text(), " "});
+  }
   for (const clrun::Parameter& parameter : signature)
     detail::append(text, {wordsFor(parameter.internal), parameter.internal.size(), ","});
   for (const detail::Instruction& at : facts.code.instructions) {
     detail::append(
         text, {static_cast<int>(at.kind), ",", static_cast<int>(at.op), ",", static_cast<int>(at.type), ",",
-               at.a, ",", at.b, ",", at.value, ",", at.bytes, ";"});
+               at.a, ",", at.b, ",", at.c, ",", at.value, ",", at.bytes, ";"});
   }
   return facts.isFollowed ? detail::checksum(text) | 1 : 0;
 }
@@ -157,7 +176,7 @@ inline void readParameters(detail::Unit& unit, const detail::Unit::Declaration& 
   std::size_t budget = detail::budgetFor(unit);
   detail::KernelFacts facts = detail::readKernel(unit, declaration.function->name->text(), budget).facts;
   facts.parameters.resize(signature.size());
-  kernel.fingerprint = fingerprintOf(facts, signature);
+  kernel.fingerprint = fingerprintOf(facts, signature, unit, declaration);
   std::vector<TypedParameter>& parameters = kernel.parameters;
   for (const detail::Entity* entity = declaration.function->parameters; entity != nullptr;
        entity = entity->next) {

@@ -66,9 +66,11 @@ class CallWriter {
       for (std::size_t i = 0; variants.size() > 1 && own && own->isCounted && i < own->parameters.size();
            ++i) {
         const TypedParameter& parameter = own->parameters[i];
-        if (parameter.elementBytes == 0) continue;
-        detail::append(elements, {"{", variant, ", ", i, ", ", parameter.scalars & 0xFFFF, ", ",
-                                  parameter.elementBytes, "}, "});
+        if (!detail::isOneOf(parameter.shape, " Number Bytes Array Local ")) continue;
+        detail::append(elements,
+                       {"{", variant, ", ", i, ", ::clrun::detail::Shaped::", parameter.shape, ", ",
+                        parameter.scalars & 0xFFFF, ", ::clrun::detail::Scalar{",
+                        static_cast<int>(parameter.element.base), "}, ", parameter.element.size, "},\n"});
         ++count;
       }
     }

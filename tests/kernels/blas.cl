@@ -10,6 +10,9 @@ kernel void count(global int* n) { *n = STEP; }
 
 kernel void width(global int* n) { *n = sizeof(REAL); }
 
+constant int kSizes[] = {sizeof(REAL), 1};
+kernel void table(global int* n) { *n = kSizes[get_global_id(0)]; }
+
 kernel void new (global int* n) { *n = 1; }
 
 kernel void new_(global int* n) { *n = 2; }

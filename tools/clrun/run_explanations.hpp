@@ -12,19 +12,21 @@ struct RunExplanations {
   RunExplanations(const std::filesystem::path& folder, const std::vector<std::string>& kernels) {
     const std::string stored = readFrom(folder / runfolder::kExplanationsFile);
     std::string_view rest = stored;
-    std::map<std::string, std::vector<std::string>> latest;
-    for (std::vector<std::string> texts; !(texts = runfolder::takeTexts(rest, 3)).empty();)
-      latest[texts[0]] = texts;
+    std::map<std::string, std::vector<std::string>> slowest;
+    for (std::vector<std::string> texts; !(texts = runfolder::takeTexts(rest, 4)).empty();) {
+      std::vector<std::string>& known = slowest[texts[0]];
+      if (known.empty() || std::stoull(texts[1]) > std::stoull(known[1])) known = texts;
+    }
 
     for (const std::string& kernel : kernels) {
-      const auto found = latest.find(kernel);
-      if (found == latest.end()) {
+      const auto found = slowest.find(kernel);
+      if (found == slowest.end()) {
         text += "clrun: " + kernel +
                 " was not explained: it has a finding, it prints, or clrun could not launch it itself\n";
         continue;
       }
-      text += "clrun: " + found->second[1];
-      sections.push_back(found->second[2]);
+      text += "clrun: " + found->second[2];
+      sections.push_back(found->second[3]);
     }
   }
 

@@ -1,7 +1,8 @@
 #pragma once
 
 // Explains launches for --explain. Which kernels take most of the time is known only at the end, when their
-// arrays have gone. So each kernel's first launch is explained, and then each that is far larger.
+// arrays have gone. So each kernel's first two different launches are explained, since the first may be a
+// warm-up, and then each that is far larger.
 
 #include <clrun/explain.hpp>
 
@@ -12,14 +13,15 @@ namespace layer {
 class Explainer {
  public:
   // Returns whether the launch is to be explained.
-  bool claim(const std::string& kernel, const Launch& launch) {
+  bool claim(const Outcome& outcome, const Launch& launch) {
     constexpr double kFarLarger = 4;
     double items = 1;
     for (cl_uint d = 0; d < launch.dimensions; ++d) items *= static_cast<double>(launch.size[d]);
     const std::lock_guard lock(mutex_);
-    double& explained = itemsExplained_[kernel];
-    if (items < kFarLarger * explained) return false;
-    explained = items;
+    Explained& explained = explained_[outcome.name];
+    const bool isEarly = explained.count < 2 && outcome.key != explained.key;
+    if (!isEarly && items < kFarLarger * explained.items) return false;
+    explained = {explained.count + 1, outcome.key, std::max(items, explained.items)};
     return true;
   }
 
@@ -35,15 +37,21 @@ class Explainer {
       const Quoting quoting(outcome.name, *outcome.loaded->source);
       const clrun::Explanation why = clrun::explain(outcome.kernel.on(own), launch.range(),
                                                     describe(arguments, outcome.kernel.signature()));
-      the<Reporter>().addExplanation(outcome.name, why.str(), why.htmlSection());
+      the<Reporter>().addExplanation(outcome.name, why.seconds, why.str(), why.htmlSection());
     } catch (const std::exception& failure) {
       the<Reporter>().addNote(outcome.name + " could not be explained: " + causeIn(failure.what()));
     }
   }
 
  private:
-  std::mutex mutex_;  // guards `itemsExplained_`
-  std::map<std::string, double> itemsExplained_;
+  struct Explained {
+    std::size_t count = 0;
+    std::uint64_t key = 0;  // This is of the last,
+    double items = 0;       // and these are of the largest.
+  };
+
+  std::mutex mutex_;  // guards `explained_`
+  std::map<std::string, Explained> explained_;
 };
 
 }  // namespace layer

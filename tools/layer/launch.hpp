@@ -89,7 +89,7 @@ inline cl_int run(const Launch& launch) {
   const bool isReplaced =
       outcome->runsThroughClrun && (reporter.isDebug ? mayWaitNow : mayReplaceNow)(launch);
   const bool isExplained = reporter.explains && outcome->mayBeRehearsed && mayWaitNow(launch) &&
-                           the<Explainer>().claim(outcome->name, launch);
+                           the<Explainer>().claim(*outcome, launch);
   const std::vector<Argument> arguments =
       isReplaced || isExplained ? record->arguments : std::vector<Argument>();
   lock.unlock();

@@ -56,8 +56,11 @@ class Reporter {
     if (isNew(message)) append(runfolder::Remark{{}, message, {}, {}}.stored());
   }
 
-  void addExplanation(const std::string& kernel, const std::string& text, const std::string& section) const {
-    append(runfolder::joinTexts({kernel, text, section}), runfolder::kExplanationsFile);
+  void addExplanation(const std::string& kernel, double seconds, const std::string& text,
+                      const std::string& section) const {
+    append(runfolder::joinTexts(
+               {kernel, std::to_string(static_cast<std::uint64_t>(seconds * 1e9)), text, section}),
+           runfolder::kExplanationsFile);
   }
 
  private:

@@ -22,7 +22,8 @@ constexpr std::string_view kDebugMode = "debug", kFasterMode = "faster";
 // The first layer that is loaded makes this file, and each appends Remarks to it.
 constexpr const char* kRemarksFile = "remarks";
 
-// Each entry of this one is three texts: a kernel's name, and its explanation in words and in HTML.
+// Each entry of this one is four texts: a kernel's name, a launch's nanoseconds, and its explanation in words
+// and in HTML.
 constexpr const char* kExplanationsFile = "explanations";
 
 // A file with this ending counts the launches of one kernel that were not checked for one reason, which is

@@ -7,13 +7,14 @@
 #include "../buffer.hpp"
 #include "../detail/base/fail.hpp"
 #include "../detail/base/scalar.hpp"
+#include "../detail/base/span.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
 template <class Array>
 inline constexpr bool kIsBuffer = std::is_base_of_v<GPU_Buffer, Plain<Array>>;
 
-template <class Array, class Item = typename ArgTypeOf<Array&>::Type>
+template <class Array, class Item = std::remove_all_extents_t<typename ArgTypeOf<Array&>::Type>>
 struct NumberIn {
   static_assert(kIsBuffer<Array> || kIsHostArray<Array>,
                 "clrun: an algorithm takes a Buffer or a host array");
@@ -53,6 +54,15 @@ struct NumberArray {
                            " and the other ", other.arg.internal().order.name(),
                            "; store both in one order"});
     return context(other.buffer, result);
+  }
+
+  // Views with gaps may lie between each other's elements, and are taken to do so.
+  bool overlaps(const NumberArray& other) const {
+    if (buffer || other.buffer) return buffer.internalOverlapWith(other.buffer) != Overlap::Not;
+    const ArgData &own = arg.internal(), &others = other.arg.internal();
+    const Span first = Span::ofMemory(own.data, own.bytes),
+               second = Span::ofMemory(others.data, others.bytes);
+    return own.layout == nullptr && others.layout == nullptr && first.meets(second);
   }
 
   Arg arg;

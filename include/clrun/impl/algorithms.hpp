@@ -14,18 +14,22 @@ class Algorithms {
  public:
   explicit Algorithms(const Context& context) : context_(context) {}
 
-  // It is combined with `start`, if there is one, and has then no need of elements.
+  // The elements are combined with `start`, if there is one. `place` is the result, if that is a buffer.
   void reduce(const Reduction& how, const NumberArray& x, const NumberArray* y,
-              const std::optional<Arg>& start, const Arg& result) const {
+              const std::optional<Arg>& start, const Arg& result, const GPU_Buffer& place) const {
     Steps steps{how.adds ? typeToAdd(x.type) : x.type, how.adds ? typeOfSums(x.type) : x.type};
     steps.load = y != nullptr ? "(Value)x[i] * y[i]" : "x[i]";
     steps.expression = how.expression;
     steps.each = how.keepsOrder ? 8 : 32;
     steps.step = how.keepsOrder ? 1 : kItems;
     const Scalar resultType = steps.in;
-    Arg values = recastAs(x.arg, steps.in), others = y != nullptr ? recastAs(y->arg, steps.in) : nullptr;
+    Arg values = x.size != 0 ? recastAs(x.arg, steps.in) : nullptr;
+    Arg others = x.size != 0 && y != nullptr ? recastAs(y->arg, steps.in) : nullptr;
     std::size_t count = x.size;
-    for (; count > steps.tile(); count = steps.tilesOf(count)) {
+    // One launch must not write to an array that it reads.
+    bool isResultRead = x.buffer.internalOverlapWith(place) != Overlap::Not ||
+                        (y != nullptr && y->buffer.internalOverlapWith(place) != Overlap::Not);
+    for (; std::exchange(isResultRead, false) || count > steps.tile(); count = steps.tilesOf(count)) {
       values = reduceTiles(steps, values, std::exchange(others, nullptr), count);
       steps.in = steps.value;
       steps.load = "x[i]";
@@ -83,8 +87,9 @@ class Algorithms {
     for (std::size_t shift = 0; shift < 8 * sizeOf(key); shift += 8) {
       countDigits(groups(tiles), recastAs(keys, key), count, tile, shift, places);
       scan(place, places, places, false);
-      moveByDigit(groups(tiles), recastAs(keys, key), recastAs(values, carried), count, tile, shift, places,
-                  recastAs(movedKeys, key), recastAs(movedValues, carried));
+      moveByDigit(groups(tiles), recastAs(keys, key), values.empty() ? nullptr : recastAs(values, carried),
+                  count, tile, shift, places, recastAs(movedKeys, key),
+                  values.empty() ? nullptr : recastAs(movedValues, carried));
       std::swap(keys, movedKeys);
       std::swap(values, movedValues);
     }
@@ -195,7 +200,8 @@ class Algorithms {
   const Context context_;
   const Device device_ = context_.device();
   // A CPU's core is fastest when one item goes through a whole tile.
-  const bool isSerial_ = device_.type() == DeviceType::Cpu || device_.maxBlockSize() < kItems;
+  const bool isSerial_ = device_.type() == DeviceType::Cpu || device_.maxBlockSize() < kItems ||
+                         device_.localMemSize() < 32 << 10;
 };
 
 }  // namespace clrun::CLRUN_DETAIL

@@ -39,7 +39,7 @@ CLRUN_API detail::Overlap GPU_Buffer::internalOverlapWith(const GPU_Buffer& othe
     return detail::Overlap::Not;
   const detail::Span own = state_->region.span, others = other.state_->region.span;
   if (own.begin == others.begin && own.end == others.end) return detail::Overlap::Wholly;
-  return own.begin < others.end && others.begin < own.end ? detail::Overlap::Partly : detail::Overlap::Not;
+  return own.meets(others) ? detail::Overlap::Partly : detail::Overlap::Not;
 }
 
 CLRUN_API void GPU_Buffer::fillWith(const void* value) const {

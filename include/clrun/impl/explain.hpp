@@ -33,6 +33,7 @@ class BodyExplainer {
     CauseFinder finder(plan_.kernel, source_, counts_, limits);
     finder.findInLines(registers.stackBytes.value_or(1) != 0);
     finder.findTooFewGroups(plan_.range, result_.seconds);
+    finder.findSmallGroups(plan_.range, result_.seconds);
     const bool isBrief = result_.seconds < std::max(2 * limits.launchSeconds, 5e-6);
     if (!isBrief) rankCauses(finder.causes, limits);
     listUnknowns(finder);
@@ -92,7 +93,13 @@ class BodyExplainer {
     for (std::size_t pc = 0; pc < counts_.of.size(); ++pc) {
       const InstructionCounts& counts = counts_.of[pc];
       const bool isBranch = code_.instructions[pc].jumps();
-      if (counts.isUnknown && !isBranch)
+      const Instruction& instruction = code_.instructions[pc];
+      if ((counts.isUnknown || counts.isSkipped) && instruction.has(Instruction::kAtomic) &&
+          instruction.writes())
+        addUnknown(source_.at(pc),
+                   "Data decides how many of these atomics go to one element. If many do, sum in a variable "
+                   "or in local memory first");
+      else if (counts.isUnknown && !isBranch)
         addUnknown(source_.at(pc), "Data decides where this access goes, so it is not counted");
       if (counts.isUnknown && isBranch && hidesWork(pc))
         addUnknown(
@@ -142,13 +149,19 @@ class BodyExplainer {
   Explanation& result_;
   const Code& code_ = plan_.kernel.facts.code;
   const SourceMap source_{plan_.kernel};
-  const LaunchCounts counts_ = LaunchSampler(code_, plan_.numbers).count();
+  const LaunchCounts counts_ = LaunchSampler(plan_.kernel.facts, plan_.numbers).count(64, 4'000'000);
 };
 
 inline void refuseToExplain(const LaunchPlan& plan) {
   if (plan.range.empty()) plan.refuse<RangeError>({"its range is empty, so there is no launch to explain"});
   if (plan.settings.debug)
     plan.refuse({"it would be timed with debug mode's checks; switch that off to explain it"});
+  const List<Instruction>& code = plan.kernel.facts.code.instructions;
+  const auto mayWriteAnywhere = [](const Instruction& at) { return at.writes() && at.origins == kAnyOrigin; };
+  if (plan.kernel.usesBody ? std::any_of(code.begin(), code.end(), mayWriteAnywhere) : plan.has(Passed::Svm))
+    plan.refuse(
+        {"it may write through a pointer that is no argument, so timing it might change your data; index the "
+         "arguments to explain it"});
   if (plan.kernel.usesVariables())
     plan.refuse(
         {"timing it might change its program's variables; pass their values as arguments to explain it"});

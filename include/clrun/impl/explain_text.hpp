@@ -30,9 +30,9 @@ inline std::string headlineOf(const Explanation& why) {
   constexpr const char* kPaces[] = {
       "Memory sets the pace.", "Arithmetic sets the pace.", "It has too few items for the device.",
       "The launch itself takes most of that, so give it more work.", "What sets the pace is not known."};
-  const char* bound = why.unknowns.empty() ? "" : "at least ";
+  const char* bound = why.unknowns.empty() ? "" : " or more";
   const std::string share =
-      why.bandwidth != 0 ? cat({", at ", bound, percentOf(why.shareOfLimit), " of the device's limit"}) : "";
+      why.bandwidth != 0 ? cat({", at ", percentOf(why.shareOfLimit), bound, " of the device's limit"}) : "";
   return cat(
       {why.kernel, " takes ", timeInWords(why.seconds), share, ". ", kPaces[static_cast<int>(why.pace)]});
 }
@@ -75,7 +75,9 @@ inline std::string Explanation::str() const {
                           "): ", cause.text, ".\n"});
   for (const Remark& unknown : unknowns)
     detail::append(text, {detail::placeInWords(unknown), " (unknown): ", unknown.text, ".\n"});
-  if (causes.empty() && bandwidth != 0) text += "No line was found to waste work.\n";
+  if (causes.empty() && bandwidth != 0)
+    text += unknowns.empty() ? "No line was found to waste work.\n"
+                                 : "No other line was found to waste work.\n";
   return text;
 }
 

@@ -41,24 +41,29 @@ inline BuildSettings settingsOf(const TypedFile& file, std::size_t variant, Buil
        "; pass arrays of one of those types, or make a Kernels with options that define the type"});
 }
 
-// It has no size for an argument whose type says nothing.
-inline Element elementGiven(const ArgData& arg) {
-  if (arg.unchecked) return {};
-  return arg.kind == ArgKind::Buffer && !arg.isRecast ? bufferOf(arg).element : arg.element;
+// It is negative if the argument does not fit, and grows with how exactly it does.
+inline int fitOf(const TypedElements& wanted, const ArgData& arg) {
+  if (arg.unchecked) return 0;
+  if (wanted.shape == Shaped::Number) return arg.kind == ArgKind::Number ? 0 : -1;
+  if (wanted.shape == Shaped::Bytes && wanted.bytes != 0 &&
+      (arg.kind == ArgKind::Number || arg.bytes != wanted.bytes))
+    return -1;
+  const Element given = arg.kind == ArgKind::Buffer && !arg.isRecast ? bufferOf(arg).element : arg.element;
+  const Scalar base = given.base == Scalar::Struct ? asScalars(given, hostMembers(given)).base : given.base;
+  if (base != Scalar::Struct && !given.isEnum && (wanted.scalars & bitOf(base)) == 0) return -1;
+  return (given.size != 0 && base == wanted.base ? 2 : 0) + (given.size == wanted.bytes ? 1 : 0);
 }
 
-// It counts the arrays whose elements have exactly the variant's size, and is negative if one does not fit.
 inline int fitOf(const TypedKernel& kernel, std::size_t variant, ArgList args) {
-  int fit = 0;
-  for (const TypedElements* wanted = kernel.elements; wanted != kernel.elements + kernel.elementCount;
-       ++wanted) {
-    if (wanted->variant != variant || wanted->parameter >= args.size) continue;
-    const Element given = elementGiven(args[wanted->parameter]);
-    const bool isPlain = given.size != 0 && given.base != Scalar::Struct && !given.isEnum;
-    if (isPlain && (wanted->scalars & bitOf(given.base)) == 0) return -1;
-    fit += given.size == wanted->bytes ? 1 : 0;
+  int total = 0;
+  for (std::size_t i = 0; i < kernel.elementCount; ++i) {
+    const TypedElements& wanted = kernel.elements[i];
+    const int fit =
+        wanted.variant == variant && wanted.parameter < args.size ? fitOf(wanted, args[wanted.parameter]) : 0;
+    if (fit < 0) return -1;
+    total += fit;
   }
-  return fit;
+  return total;
 }
 
 // If only one is allowed, the launch says what is wrong with the arguments.

@@ -73,6 +73,7 @@ TEST_CASE("An output's shape gives the range of a kernel of several dimensions, 
     kernel void rows(global int* o, int w) { o[Y * w + X] += 10 * Y + X; }
     kernel void swapped(global int* o) { o[X * get_global_size(1) + Y] = 10 * X + Y; }
     kernel void pixels(global int* o, int w) { for (int c = 0; c < 2; ++c) o[(Y * w + X) * 2 + c] = 10 * Y + X; }
+    kernel void optional(global int* more, global int* o, int w) { o[Y * w + X] = 7; if (more) more[Y * w + X] = 1; }
     kernel void inner(global int* o, int w) { if (X > 0) o[Y * w + X] = 1; }
     kernel void groups(global int* o, int w) { o[get_group_id(1) * w + get_group_id(0)] = 1; }
     kernel void paint(write_only image2d_t o) { write_imagei(o, (int2)(X, Y), (int4)(10 * Y + X)); })");
@@ -87,11 +88,19 @@ TEST_CASE("An output's shape gives the range of a kernel of several dimensions, 
   Ints pairs(12);
   program.kernel("pixels")(0, clrun::view(pairs.data(), {2, 3, 2}, {6, 2, 1}), 3);
   CHECK(pairs == Ints{0, 0, 1, 1, 2, 2, 10, 10, 11, 11, 12, 12});
+  pairs.assign(12, 0);
+  program.kernel("pixels")(0, clrun::view(pairs.data(), {2, 6}, {6, 1}), 3);
+  CHECK(pairs.back() == 12);
+  o.assign(6, 0);
+  program.kernel("optional")(0, clrun::view(o.data(), {0, 0}, {0, 1}), grid, 3);
+  CHECK(o == Ints(6, 7));
   const clrun::Image2D image(Context(), 3, 2, {CL_RGBA, CL_SIGNED_INT32});
   program.kernel("paint")(0, image);
   CHECK(image.read<int>().back() == 12);
 
   CHECK_REFUSED(RangeError, program.kernel("rows")(0, grid, 2), "not proved to fill", "pass a clrun::Range");
+  CHECK_REFUSED(RangeError, program.kernel("rows")(0, clrun::view(o.data(), {6, 1}, {1, 1}), 1),
+                "a side of 1");
   CHECK_REFUSED(RangeError, program.kernel("inner")(0, grid, 3), "not proved to fill");
   CHECK_REFUSED(RangeError, program.kernel("groups")(0, grid, 3), "not proved to fill");
   CHECK_REFUSED(RangeError, program.kernel("rows")(0, o, 3), "an output with a shape");

@@ -59,6 +59,14 @@ class CauseFinder {
                         : "Split each item's work among many items"});
   }
 
+  void findSmallGroups(const RangeData& range, double seconds) {
+    const auto items = static_cast<double>(volumeOf(range.block));
+    if (!isGpu_ || 2 * items > kWarpItems || volumeOf(range.size) < kWarpItems) return;
+    add(Cause::Kind::IdleItems, source_.heading, seconds * (1 - items / kWarpItems),
+        {"A GPU runs about 32 items of a group in step, and these groups have ", figure(items),
+         ". Use groups of 64 or more"});
+  }
+
   bool isDoubleByMistake(std::size_t pc) const {
     const Instruction& instruction = code_.instructions[pc];
     const bool computes = instruction.type == Scalar::Double && instruction.kind != Instruction::Kind::Load &&
@@ -74,7 +82,7 @@ class CauseFinder {
   }
 
   static constexpr const char* kDoubleAdvice =
-      "This computes in double, though the kernel takes only floats. Write 0.5f for 0.5 and M_PI_F for M_PI, "
+      "This computes in double, though the kernel takes no doubles. Write 0.5f for 0.5 and M_PI_F for M_PI, "
       "and "
       "keep sums in floats if they are exact enough";
 
@@ -100,7 +108,10 @@ class CauseFinder {
   void findDistantMemory(std::size_t pc, const InstructionCounts& counts) {
     const bool areApart = counts.segments >= 2 * counts.leastSegments &&
                           counts.segments >= counts.leastSegments + 3 * counts.runs;
-    if (!areApart || (!isGpu_ && counts.stepsToNext > counts.runs / 2)) return;
+    // The members of a small struct come from the same few segments.
+    const bool usesMost = counts.segments <= 4 * counts.leastSegments &&
+                          counts.unusedBytes < counts.segments * kSegmentBytes / 2;
+    if (!areApart || usesMost || (!isGpu_ && counts.stepsToNext > counts.runs / 2)) return;
     // A store to part of a segment costs as much again.
     const double traffic = (code_.instructions[pc].writes() ? 2 : 1) * counts.unusedBytes /
                            (kCacheAdvantage * limits_.bandwidth);

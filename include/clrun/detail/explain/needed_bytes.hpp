@@ -14,6 +14,22 @@ struct NeededBytes {
   double touched() const { return read + written + updated; }
 };
 
+// A loop over a stencil's rows goes along the same axis as the items do, and adds only a border to it.
+inline StridedBox withoutRepeats(const StridedBox& box) {
+  StridedBox merged{box.start, box.run};
+  for (const Axis& axis : box) {
+    Axis* last = merged.rank != 0 ? &merged.axes[merged.rank - 1] : nullptr;
+    const bool overlaps = last != nullptr && last->step > 0 && axis.step % last->step == 0 &&
+                          axis.step / last->step <= static_cast<std::int64_t>(last->count);
+    if (overlaps) {
+      last->count += (axis.count - 1) * static_cast<std::size_t>(axis.step / last->step);
+    } else {
+      merged.addSlowest(axis);
+    }
+  }
+  return merged;
+}
+
 // The axes of the box are in the order of their steps.
 inline bool holdsByte(const StridedBox& box, std::int64_t byte) {
   std::int64_t rest = byte - box.start;
@@ -79,8 +95,9 @@ inline double bytesOfArray(const LaunchPlan& plan, const LaunchCounts& counts, s
         access.object != counts.of[access.instruction].object)
       continue;
     StridedBox box;
-    const bool isTight =
-        footprint.stridedBytesOf(access, box) && box.run > 0 && box.bytes() <= 2 * binding.arrayBytes;
+    const bool isKnown = footprint.stridedBytesOf(access, box);
+    box = withoutRepeats(box);
+    const bool isTight = isKnown && box.run > 0 && box.bytes() <= 2 * binding.arrayBytes;
     boxes.push(isTight && boxes.size() < kMostBoxes ? box : StridedBox{0, arrayBytes});
     if (boxes.back().rank == 0 && boxes.back().start == 0 && boxes.back().run == arrayBytes) break;
   }

@@ -8,7 +8,8 @@
 namespace clrun::CLRUN_DETAIL {
 
 inline LaunchCounts countMadeUpLaunch(const KernelState& kernel, std::int64_t integer) {
-  constexpr std::size_t kSide = 512, kGroups = 4;
+  constexpr std::size_t kSide = 512, kGroups = 2;
+  constexpr std::int64_t kMostSteps = 300'000;
   const Code& code = kernel.facts.code;
   const bool isFlat = !kernel.may(kIndexesBeyondX);
   const Shape usual = isFlat ? Shape{kWarpItems, 1, 1} : Shape{kWarpItems, 2, 1};
@@ -20,7 +21,7 @@ inline LaunchCounts countMadeUpLaunch(const KernelState& kernel, std::int64_t in
     numbers.values[numbers.count++] = Interval::kFar;
   for (const Input& input : code.inputs)
     numbers.values[numbers.count++] = isInteger(input.type) ? wrapped(bitsOf(integer), input.type) : 0;
-  return LaunchSampler(code, numbers).count(kGroups);
+  return LaunchSampler(kernel.facts, numbers).count(kGroups, kMostSteps);
 }
 
 inline std::vector<Cause> findCausesInSource(KernelState& kernel) {
@@ -33,9 +34,11 @@ inline std::vector<Cause> findCausesInSource(KernelState& kernel) {
   for (std::size_t pc = 0; pc < counts.of.size(); ++pc) {
     InstructionCounts& own = counts.of[pc];
     own.idleSlots = 0;
-    if (own.stride != others.of[pc].stride || own.unusedBytes == 0) own.segments = 0;
-    if (own.stride != others.of[pc].stride) own.passes = 0;
-    if (finder.isDoubleByMistake(pc)) own.items = 1;
+    // In two dimensions, an integer that takes neighbours apart is the length of a row.
+    const bool isSteady = own.stride == others.of[pc].stride;
+    if (!(isSteady || kernel.may(kIndexesBeyondX)) || own.unusedBytes == 0) own.segments = 0;
+    if (!isSteady || own.passes <= 2 * own.leastPasses) own.passes = 0;
+    if (own.isSkipped && finder.isDoubleByMistake(pc)) own.items = 1;
   }
   // An atomic that only one item of a group makes is the remedy.
   for (auto element = counts.atomics.begin(); element != counts.atomics.end();) {

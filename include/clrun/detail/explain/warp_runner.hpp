@@ -108,6 +108,10 @@ class WarpRunner {
       case Kind::Compute:
       case Kind::Compare: {
         if (instruction.c != kNone) noteTest(&item.registers[instruction.c], a, b);
+        // Arithmetic on stand-ins for floats could come to rest, and would then pass for being hoisted.
+        if (instruction.kind == Kind::Compute && !isInteger(instruction.type) &&
+            !(a.isKnown() && b.isKnown()))
+          return functionOf(pc_, a, b);
         if (instruction.kind == Kind::Compute) return computeOnHost(instruction, a, b);
         const Instruction ofOffsets{Kind::Compute, Scalar::Long, kNone, kNone, 0, instruction.op};
         return a.object == b.object          ? computeOnHost(ofOffsets, a, b)
@@ -288,17 +292,22 @@ class WarpRunner {
   // The turn that is run lies in the middle of those that it stands for. Their number is odd, since code
   // often treats even and odd turns differently.
   void beginStride(std::size_t header) {
-    constexpr std::int64_t kSampledTurns = 12, kFewestTurns = 48;
+    constexpr std::int64_t kMostUnrolled = 256;
+    const auto jumpsBack = [&](const Instruction& at) {
+      return at.jumps() && at.target() < code_.indexOf(at);
+    };
+    const bool hasInnerLoop = std::any_of(&code_.instructions[header], &code_.instructions[pc_], jumpsBack);
+    const std::int64_t sampledTurns = hasInnerLoop ? 4 : 12;
     constexpr std::size_t kAnyLength = 1000;
     std::int64_t left = Interval::kFar;
     for (Item* item : active_)
       left = std::min(left, turnsToSkip(&item->registers[code_.instructions[header].c], kAnyLength));
-    if (left < kFewestTurns) return;
-    const std::int64_t turns = (left / kSampledTurns - 1) | 1;
+    if (left < 3 * sampledTurns) return;
+    const std::int64_t turns = (left / sampledTurns - 1) | 1;
     strides_.push({header, turns, left / turns});
     weight_ *= static_cast<double>(turns);
     skipTurns(header, turns / 2);
-    keepRolled(header);
+    if (left > kMostUnrolled) keepRolled(header);
   }
 
   void endStride() { weight_ /= static_cast<double>(strides_.pop().turns); }

@@ -3,6 +3,8 @@
 // The range of a kernel of two or three dimensions whose call gives a blocksize of 0. It has the sides of an
 // output, in whichever order makes the kernel fill that output and step through it as it is stored.
 
+#include <optional>
+
 #include "../analysis/fill.hpp"
 #include "infer.hpp"
 
@@ -14,15 +16,17 @@ class ShapeFinder {
     addNumbers(plan, numbers_);
     for (std::size_t i = 0; i < plan.args.size; ++i) {
       const bool isWrittenImage = plan[i].is(Passed::Image) && !plan.kernel.signature[i].isConst;
-      if (isWrittenImage || (plan[i].isOutput && !plan.args[i].isSingle)) outputs_.push(i);
+      if (!isWrittenImage && (!plan[i].isOutput || plan.args[i].isSingle)) continue;
+      (plan[i].is(Passed::Empty) ? emptyOutputs_ : outputs_).push(i);
     }
   }
 
   // Gives the output whose shape the range has.
   std::size_t settle(RangeData& range) {
     const auto hasShape = [&](std::size_t index) { return sidesOf(index)[1] != 0; };
-    const std::size_t* shaped = std::find_if(outputs_.begin(), outputs_.end(), hasShape);
-    if (shaped == outputs_.end() || range.block[0] != 0 || !plan_.kernel.usesBody) {
+    const List<std::size_t>& candidates = outputs_.empty() ? emptyOutputs_ : outputs_;
+    const std::size_t* shaped = std::find_if(candidates.begin(), candidates.end(), hasShape);
+    if (shaped == candidates.end() || range.block[0] != 0 || !plan_.kernel.usesBody) {
       refuseToGuess(
           plan_, {"the kernel may index a second dimension"},
           ", or pass a blocksize of 0 and an output with a shape, such as an image, a view or a matrix");
@@ -46,29 +50,40 @@ class ShapeFinder {
                                              : plan_[index].arrayBytes);
   }
 
-  // Each item may go through a whole side by itself, such as a pixel's channels. So one side may be left out.
+  // Each item may write a few elements of a row, as with a pixel's channels, or go through a whole side.
   Shape findSize(std::size_t output) {
-    constexpr std::size_t kNoSide = 3;
     const Shape sides = sidesOf(output);
     if (sides[0] == 0) return sides;
-    const std::int64_t element = bytesOf(output) / static_cast<std::int64_t>(volumeOf(sides));
-    const Shape strides{1, sides[0], sides[0] * sides[1]};
-    for (const std::size_t leftOut : {kNoSide, std::size_t{0}, std::size_t{2}}) {
-      Shape sideOf{0, 1, 2};
-      do {
-        Shape size;
-        for (std::size_t d = 0; d < 3; ++d) size[d] = sideOf[d] == leftOut ? 1 : sides[sideOf[d]];
-        numbers_.setRange({3, size, {}, {1, 1, 1}});
-        bool fits =
-            std::all_of(outputs_.begin(), outputs_.end(), [&](std::size_t index) { return fills(index); });
-        for (std::size_t d = 0; d < 3 && fits; ++d)
-          fits =
-              size[d] == 1 || stepAlong(d, output) == element * static_cast<std::int64_t>(strides[sideOf[d]]);
-        if (fits) return size;
-      } while (std::next_permutation(sideOf.begin(), sideOf.end()));
+    for (const std::size_t channels : std::initializer_list<std::size_t>{1, sides[0], 2, 3, 4}) {
+      if (sides[0] % channels != 0) continue;
+      const Shape pixels{sides[0] / channels, sides[1], sides[2]};
+      if (const std::optional<Shape> size = findOrder(output, pixels, pixels)) return *size;
     }
+    if (const std::optional<Shape> size = findOrder(output, sides, {sides[0], sides[1], 1})) return *size;
     refuseToGuess(plan_,
                   {"a range of the shape of ", plan_.label(output), " is not proved to fill the outputs"});
+  }
+
+  // `items` says how many items each of the `sides` gets. Only a side of 1 can let two orders fit.
+  std::optional<Shape> findOrder(std::size_t output, const Shape& sides, const Shape& items) {
+    const std::int64_t element = bytesOf(output) / static_cast<std::int64_t>(volumeOf(sides));
+    const Shape strides{1, sides[0], sides[0] * sides[1]};
+    std::optional<Shape> found;
+    Shape sideOf{0, 1, 2};
+    do {
+      const Shape size{items[sideOf[0]], items[sideOf[1]], items[sideOf[2]]};
+      numbers_.setRange({3, size, {}, {1, 1, 1}});
+      bool fits = size != found && std::all_of(outputs_.begin(), outputs_.end(),
+                                               [&](std::size_t index) { return fills(index); });
+      for (std::size_t d = 0; d < 3 && fits; ++d)
+        fits =
+            size[d] == 1 || stepAlong(d, output) == element * static_cast<std::int64_t>(strides[sideOf[d]]);
+      if (fits && found)
+        refuseToGuess(plan_,
+                      {plan_.label(output), " has a side of 1, so ranges of two shapes would fill it"});
+      if (fits) found = size;
+    } while (std::next_permutation(sideOf.begin(), sideOf.end()));
+    return found;
   }
 
   // The block is not settled yet, so it must make no difference.
@@ -107,7 +122,7 @@ class ShapeFinder {
   const LaunchPlan& plan_;
   const KernelFacts& facts_ = plan_.kernel.facts;
   LaunchNumbers numbers_{RangeData{}};
-  List<std::size_t> outputs_;
+  List<std::size_t> outputs_, emptyOutputs_;
 };
 
 }  // namespace clrun::CLRUN_DETAIL
