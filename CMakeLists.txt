@@ -34,7 +34,7 @@ target_compile_options(clrun INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/bigob
   "$<$<AND:$<PLATFORM_ID:Windows>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-Wa,-mbig-obj>")
 target_link_libraries(clrun INTERFACE Threads::Threads)
 _clrun_link_dependencies(clrun "${PROJECT_SOURCE_DIR}/src/loader.cpp")
-_clrun_add_compiled("${PROJECT_SOURCE_DIR}/src/clrun.cpp")
+_clrun_add_compiled("${PROJECT_SOURCE_DIR}/src")
 set_property(GLOBAL PROPERTY CLRUN_SOURCE_DIR "${PROJECT_SOURCE_DIR}/src")
 set_property(GLOBAL PROPERTY CLRUN_INCLUDE_DIR "${PROJECT_SOURCE_DIR}/include")
 

@@ -1,22 +1,28 @@
-// How long the programs in compile_time/ take to compile, with -O2.
+// How long the programs in compile_time/ take to compile with -O2, and the tutorial's project to build. If
+// CLRUN_RELEASE_2 names a checkout of release 2.0, that is timed too.
+
+#include <filesystem>
 
 #include "race.hpp"
 
 namespace bench {
 namespace {
 
+const char* const kRelease = std::getenv("CLRUN_RELEASE_2");
+
 void compileTime(benchmark::State& state) {
   Race race(state);
   bool compiled = false;
   const auto enter = [&](const char* name, const std::string& arguments) {
     const std::string command = "cd \"" CLRUN_TWINS "\" && \"" CLRUN_CXX
-                                "\" -std=c++17 -O2 -c -o /dev/null -I../../include " +
-                                arguments;
+                                "\" -std=c++17 -O2 -c -o /dev/null " +
+                                arguments + " -I../../include";
     race.add(
         name, [&compiled, command] { compiled = std::system(command.c_str()) == 0; },
         [&] { return compiled; });
   };
   enter("clrun", "with_clrun.cpp");
+  if (kRelease != nullptr) enter("release_2", std::string("-I\"") + kRelease + "/include\" with_clrun.cpp");
   enter("clrun_21_calls", "-DMORE_CALLS with_clrun.cpp");
   enter("compiled", "-DCLRUN_COMPILED with_clrun.cpp");
   enter("compiled_with_100_kernels", "-DCLRUN_COMPILED -include \"" CLRUN_HUNDRED "\" with_clrun.cpp");
@@ -25,10 +31,33 @@ void compileTime(benchmark::State& state) {
   race.run();
   state.counters["per_call"] = (race["clrun_21_calls"] - race["clrun"]) / 20;
   state.counters["header_of_100_kernels"] = race["compiled_with_100_kernels"] - race["compiled"];
-  race.atMost(3, "clrun", "boost");
+  if (kRelease != nullptr) race.atMost(0.65, "clrun", "release_2");
+  race.compare("clrun", "boost");
   race.atMost(0.4, "compiled", "boost");
 }
 BENCHMARK(compileTime)->Iterations(3);
+
+// Release 2.0's tutorial builds with one job, and this one's with two.
+void firstBuild(benchmark::State& state) {
+  const std::string folder = (std::filesystem::temp_directory_path() / "clrun-first-build").string();
+  Race race(state);
+  bool isBuilt = false;
+  const auto enter = [&](const char* name, const std::string& checkout, const char* jobs) {
+    const std::string command = "cmake -S \"" CLRUN_TWINS "/tutorial\" -B \"" + folder + "\" -DCHECKOUT=\"" +
+                                checkout + "\" >/dev/null && cmake --build \"" + folder + "\" -j " + jobs +
+                                " >/dev/null";
+    race.add(
+        name, [&isBuilt, command] { isBuilt = std::system(command.c_str()) == 0; },
+        [&] { return std::filesystem::remove_all(folder) != 0 && isBuilt; });
+  };
+  enter("clrun", CLRUN_TWINS "/../..", "2");
+  if (kRelease != nullptr) enter("release_2", kRelease, "1");
+  if (kRelease != nullptr) enter("release_2_two_jobs", kRelease, "2");
+  race.run();
+  if (kRelease != nullptr) race.atMost(0.65, "clrun", "release_2");
+  if (kRelease != nullptr) race.compare("clrun", "release_2_two_jobs");
+}
+BENCHMARK(firstBuild)->Iterations(1);
 
 }  // namespace
 }  // namespace bench

@@ -8,7 +8,7 @@ write_basic_package_version_file(clrunConfigVersion.cmake COMPATIBILITY SameMajo
 configure_file(cmake/clrunConfig.cmake.in clrunConfig.cmake @ONLY)
 install(FILES
   cmake/clrunDependencies.cmake cmake/clrunEmbed.cmake cmake/clrunFunctions.cmake cmake/clrunTyped.cmake
-  src/clrun.cpp src/loader.cpp
+  src/launching.cpp src/reading.cpp src/loader.cpp
   "${PROJECT_BINARY_DIR}/clrunConfig.cmake" "${PROJECT_BINARY_DIR}/clrunConfigVersion.cmake"
   DESTINATION "${package_dir}")
 

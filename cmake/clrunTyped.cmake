@@ -10,6 +10,22 @@ function(_clrun_header_program program_variable target_variable)
     return()
   endif()
 
+  get_property(source GLOBAL PROPERTY CLRUN_SOURCE_DIR)
+  if(NOT CMAKE_CROSSCOMPILING)
+    if(NOT TARGET clrun_header)
+      # As an object library, it compiles while clrun::compiled does, and waits for that only to link.
+      add_library(clrun_header_main OBJECT EXCLUDE_FROM_ALL "${source}/header/main.cpp")
+      target_compile_definitions(clrun_header_main PRIVATE CLRUN_COMPILED)
+      target_link_libraries(clrun_header_main PRIVATE clrun::clrun)
+      add_executable(clrun_header EXCLUDE_FROM_ALL $<TARGET_OBJECTS:clrun_header_main>)
+      target_link_libraries(clrun_header PRIVATE clrun::compiled $<$<BOOL:${MINGW}>:-municode>)
+    endif()
+    set(${program_variable} "$<TARGET_FILE:clrun_header>" PARENT_SCOPE)
+    set(${target_variable} clrun_header PARENT_SCOPE)
+    return()
+  endif()
+
+  # In a cross build it is a project of its own, for the machine that builds.
   set(folder "${CMAKE_BINARY_DIR}/clrun_header")
   set(program "${folder}/clrun_header")
   if(CMAKE_HOST_WIN32)
@@ -21,18 +37,12 @@ function(_clrun_header_program program_variable target_variable)
     return()
   endif()
 
-  get_property(source GLOBAL PROPERTY CLRUN_SOURCE_DIR)
   get_property(include GLOBAL PROPERTY CLRUN_INCLUDE_DIR)
-  set(environment --unset=CXXFLAGS --unset=LDFLAGS --unset=CMAKE_TOOLCHAIN_FILE --unset=CMAKE_BUILD_TYPE)
-  set(compiler "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}")
-  if(CMAKE_CROSSCOMPILING OR CMAKE_CXX_COMPILER_ARG1)
-    list(APPEND environment --unset=CXX)
-    set(compiler "")
-  endif()
+  set(environment --unset=CXX --unset=CXXFLAGS --unset=LDFLAGS --unset=CMAKE_TOOLCHAIN_FILE --unset=CMAKE_BUILD_TYPE)
   file(GLOB_RECURSE inputs "${source}/header/*" "${include}/clrun/*")
   add_custom_command(OUTPUT "${program}"
     COMMAND "${CMAKE_COMMAND}" -E env ${environment} "${CMAKE_COMMAND}" -S "${source}/header" -B "${folder}" --log-level=WARNING
-      -G "${CMAKE_GENERATOR}" "-DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}" ${compiler} "-DCLRUN_INCLUDE_DIR=${include}"
+      -G "${CMAKE_GENERATOR}" "-DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}" "-DCLRUN_INCLUDE_DIR=${include}"
       "-DOPENCL_INCLUDE_DIR=${OpenCL_INCLUDE_DIR}" "-DCLHPP_INCLUDE_DIR=${CLRUN_CLHPP_INCLUDE_DIR}"
     COMMAND "${CMAKE_COMMAND}" -E env --unset=MAKEFLAGS "${CMAKE_COMMAND}" --build "${folder}"
     COMMAND "${CMAKE_COMMAND}" -E touch_nocreate "${program}"

@@ -18,6 +18,11 @@ done
 diff <(ls include/clrun/detail) <(printf '%s\n' "${layers[@]}" | sort)
 if grep -rnE 'detail(::|/)|internal' tools | grep -vE 'base/json\.hpp|::jsonString'; then exit 1; fi
 
+step "No header of the system is lightly optimised"
+echo '#include <clrun/kernel.hpp>' | g++ -std=c++17 -O2 -Iinclude -E -x c++ - |
+  awk '/pragma GCC optimize."Og/ { light = 1 } /pragma GCC pop_options/ { light = 0 }
+       light && /^# 1 "\/usr.*\.(h|tcc)"/ { print "Include " $3 " at the top of impl/reading.hpp"; failed = 1 } END { exit failed }'
+
 step "Scripts"
 sources '*.sh' dev .ci/run | xargs -0 shellcheck --external-sources
 if [[ ! -x build/python/bin/mypy ]]; then

@@ -1,5 +1,5 @@
-# The program that writes kernels' headers. It is a project of its own, since it must run on the machine that builds,
-# whatever the user's project is compiled for.
+# The program that writes kernels' headers, for a cross build. It must run on the machine that builds, whatever the
+# user's project is compiled for.
 cmake_minimum_required(VERSION 3.20...4.0)
 project(clrun_header LANGUAGES CXX)
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "../context.hpp"
-#include "../detail/program/loader.hpp"
+#include "../detail/program/reading.hpp"
 #include "../detail/transfer/callback_thread.hpp"
 #include "../detail/transfer/open_queue.hpp"
 
@@ -22,13 +22,13 @@ CLRUN_API Context Context::newQueue() const {
 }
 
 CLRUN_API Program Context::loadProgram(const detail::GivenPath& path, const BuildOptions& options) const {
-  Program program(queue_, detail::ProgramLoader(queue_->pools->context, options.internal()).fromFile(path));
+  Program program(queue_, detail::loadFile(queue_->pools->context, options.internal(), path, nullptr));
   detail::LiveQueues::drainAtExit(queue_->device);
   return program;
 }
 
 CLRUN_API Program Context::compile(std::string_view text, const BuildOptions& options) const {
-  Program program(queue_, detail::ProgramLoader(queue_->pools->context, options.internal()).fromText(text));
+  Program program(queue_, detail::loadText(queue_->pools->context, options.internal(), text));
   detail::LiveQueues::drainAtExit(queue_->device);
   return program;
 }
@@ -39,7 +39,7 @@ CLRUN_API Program Context::adopt(const cl::Program& program) const {
     detail::fail<ArgumentError>({"cannot adopt a null cl::Program; create it first"}, CL_INVALID_PROGRAM);
   detail::checkSameContext(*queue_, detail::info<cl_context>(clGetProgramInfo, program(), CL_PROGRAM_CONTEXT),
                            "the cl::Program");
-  Program adopted(queue_, detail::ProgramLoader(queue_->pools->context, {}).fromHandle(program));
+  Program adopted(queue_, detail::loadHandle(queue_->pools->context, program));
   detail::LiveQueues::drainAtExit(queue_->device);
   return adopted;
 }

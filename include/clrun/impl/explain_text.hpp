@@ -76,8 +76,8 @@ inline std::string Explanation::str() const {
   for (const Remark& unknown : unknowns)
     detail::append(text, {detail::placeInWords(unknown), " (unknown): ", unknown.text, ".\n"});
   if (causes.empty() && bandwidth != 0)
-    text += unknowns.empty() ? "No line was found to waste work.\n"
-                                 : "No other line was found to waste work.\n";
+    text +=
+        unknowns.empty() ? "No line was found to waste work.\n" : "No other line was found to waste work.\n";
   return text;
 }
 

@@ -3,6 +3,9 @@
 #include "../detail/plan/held_arguments.hpp"
 #include "../detail/run/execute.hpp"
 #include "../kernel.hpp"
+#ifdef CLRUN_READING_DEFINITIONS
+#include "reading.hpp"
+#endif
 
 namespace clrun {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "../detail/plan/binding.hpp"
-#include "../detail/program/loader.hpp"
+#include "../detail/program/reading.hpp"
 #include "../detail/transfer/live_queues.hpp"
 #include "../typed_call.hpp"
 
@@ -145,9 +145,9 @@ CLRUN_API Program TypedPrograms::programOf(std::size_t variant) const {
   };
   if (Program known = find(nullptr)) return known;
   // No lock is held during the build, so that other files' kernels can go on.
-  const auto built =
-      ProgramLoader(pools.context, settingsOf(*file_, variant, own_ ? own_->settings : BuildSettings()))
-          .fromFile(pathOf(file_->name), static_cast<const EmbeddedBundle*>(file_->bundle()));
+  const BuildSettings settings = settingsOf(*file_, variant, own_ ? own_->settings : BuildSettings());
+  const auto built = loadFile(pools.context, settings, pathOf(file_->name),
+                              static_cast<const EmbeddedBundle*>(file_->bundle()));
   LiveQueues::drainAtExit(queue->device);
   return find(built);
 }

@@ -253,35 +253,44 @@ class Emitter {
     return type.record != nullptr && alignmentOf(type) < grain ? 1 : grain;
   }
 
+  // `part` is the register to store, or kNone for a load.
+  void accessLeaf(const Place& place, const Type& leaf, std::int64_t offset, std::size_t bytes, Register part,
+                  bool isLater) {
+    const bool stores = part != kNone;
+    Instruction& access =
+        emit(stores ? Kind::Store : Kind::Load, scalarOf(leaf), place.base, part, place.offset + offset);
+    if (!stores) access.result = reserve();
+    access.bytes = static_cast<std::uint32_t>(bytes);
+    access.alignment = static_cast<std::uint16_t>(place.alignment);
+    access.flags = static_cast<std::uint16_t>(place.flags);
+    if (leaf.isVolatile) access.flags |= Instruction::kVolatile;
+    if (isLater) access.flags |= Instruction::kLaterPart;
+    if (leaf.kind == Type::Kind::Pointer) access.flags |= Instruction::kPointer;
+    locateLast(*place.node);
+  }
+
   // Loads the place or, given a value, stores that.
   Register transfer(const Place& place, Register value) {
     const bool stores = value != kNone;
+    const bool isOfVector = place.vector != nullptr;
     const Register first = top;
-    const Type& whole = place.vector != nullptr ? *place.vector : *place.type;
-    std::size_t moved = 0, index = 0;
+    const Type& whole = isOfVector ? *place.vector : *place.type;
+    std::size_t moved = 0;
+    Register index = 0;
     for (const Leaf& leaf : leavesOf(*place.type)) {
       const Scalar type = scalarOf(*leaf.type);
-      const std::size_t lane = place.vector != nullptr ? place.lanes >> 4 * index & 15 : index;
-      const std::size_t bytes = leaf.type->isNumber() ? sizeOf(type) : sizeOf(*leaf.type);
-      const Register part = value + static_cast<Register>(index++),
-                     own = place.base + static_cast<Register>(lane);
-      if (place.vector != nullptr && lane >= whole.count) {  // This is the fourth lane of three.
+      const std::size_t lane = isOfVector ? place.lanes >> 4 * index & 15 : index;
+      const Register part = stores ? value + index : kNone;
+      const bool isLater = index++ != 0;
+      if (isOfVector && lane >= whole.count) {  // This is the fourth lane of three.
         if (!stores) make(Kind::Unknown, type);
       } else if (!place.isInMemory) {
+        const Register own = place.base + static_cast<Register>(lane);
         emit(Kind::Move, type, stores ? part : own).result = stores ? own : reserve();
       } else {
-        const std::int64_t offset =
-            place.offset + (place.vector != nullptr ? static_cast<std::int64_t>(lane * bytes) : leaf.offset);
-        Instruction& access =
-            emit(stores ? Kind::Store : Kind::Load, type, place.base, stores ? part : kNone, offset);
-        if (!stores) access.result = reserve();
-        access.bytes = static_cast<std::uint32_t>(bytes);
-        access.alignment = static_cast<std::uint16_t>(place.alignment);
-        access.flags =
-            static_cast<std::uint16_t>(place.flags | (leaf.type->isVolatile ? Instruction::kVolatile : 0) |
-                                       (index > 1 ? Instruction::kLaterPart : 0) |
-                                       (leaf.type->kind == Type::Kind::Pointer ? Instruction::kPointer : 0));
-        locateLast(*place.node);
+        const std::size_t bytes = leaf.type->isNumber() ? sizeOf(type) : sizeOf(*leaf.type);
+        const std::int64_t offset = isOfVector ? static_cast<std::int64_t>(lane * bytes) : leaf.offset;
+        accessLeaf(place, *leaf.type, offset, bytes, part, isLater);
         moved += bytes;
       }
     }

@@ -143,30 +143,37 @@ class FormulaValues {
                : variablesIn(step.a, box) | variablesIn(step.b, box);
   }
 
+  Interval valueOfVariable(std::size_t index, const Interval& lastTurn) const {
+    if (index < kFirstCounter || !variables[index].isAnything()) return variables[index];
+    return between(0, lastTurn.isAnything() ? Interval::kFar : lastTurn.high);
+  }
+
+  static Interval limited(Kind kind, Interval value, const Interval& limit) {
+    if (kind == Kind::AtMost) value.high = std::max(value.low, std::min(value.high, limit.high));
+    if (kind == Kind::AtLeast) value.low = std::min(value.high, std::max(value.low, limit.low));
+    if (kind != Kind::Except || !limit.isPoint() || value.isPoint() || value.isAnything()) return value;
+    if (value.high == limit.low) --value.high;
+    if (value.low == limit.low) ++value.low;
+    return value;
+  }
+
   Interval valueOf(const Step& step) const {
     if (step.kind == Kind::Constant) return point(step.value);
     const Interval &a = values_[step.a], &b = values_[step.b], &c = values_[step.c];
-    const bool limits = c.isExact && !b.isAnything();
     const auto index = static_cast<std::size_t>(step.value);
     switch (step.kind) {
       case Kind::Number: return point(launch_[index]);
-      case Kind::Variable:
-        return index < kFirstCounter || !variables[index].isAnything()
-                   ? variables[index]
-                   : between(0, a.isAnything() ? Interval::kFar : a.high);
+      case Kind::Variable: return valueOfVariable(index, a);
       case Kind::Compute: return apply(step.op, step.type, a, b);
-      case Kind::Select: return c.isTrue() ? a : c.isFalse() ? b : hull(a, b);
+      case Kind::Select:
+        if (c.isTrue()) return a;
+        return c.isFalse() ? b : hull(a, b);
       case Kind::Not: return truthOf(a.isFalse(), !a.isTrue());
       case Kind::And: return truthOf(a.isTrue() && b.isTrue(), !a.isFalse() && !b.isFalse());
       case Kind::Or: return truthOf(a.isTrue() || b.isTrue(), !a.isFalse() || !b.isFalse());
       case Kind::AtMost:
-        return limits ? Interval{a.low, std::max(a.low, std::min(a.high, b.high)), a.isExact} : a;
       case Kind::AtLeast:
-        return limits ? Interval{std::min(a.high, std::max(a.low, b.low)), a.high, a.isExact} : a;
-      case Kind::Except:
-        return limits && b.isPoint() && !a.isPoint() && !a.isAnything()
-                   ? Interval{a.low + (a.low == b.low ? 1 : 0), a.high - (a.high == b.low ? 1 : 0), a.isExact}
-                   : a;
+      case Kind::Except: return c.isExact && !b.isAnything() ? limited(step.kind, a, b) : a;
       case Kind::Unsigned: return a.low >= 0 ? a : Interval{};
       case Kind::UpTo: return a.isAnything() ? Interval{} : between(0, a.high);
       case Kind::Provided: return b.isExact && c.isExact ? a : Interval{};

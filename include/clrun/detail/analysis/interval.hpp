@@ -62,54 +62,73 @@ inline bool isOrdered(Scalar type, Interval a) {
   return !a.isAnything() && (type != Scalar::ULong || a.low >= 0);
 }
 
+inline bool isShiftCount(Scalar type, Interval count) {
+  const auto bits = static_cast<std::int64_t>(8 * sizeOf(type));
+  return !count.isAnything() && count.low >= 0 && count.high < std::min<std::int64_t>(61, bits);
+}
+
+inline bool fitsInBits(Interval value, std::int64_t bits, bool hasSign) {
+  const std::int64_t end = std::int64_t{1} << (hasSign ? bits - 1 : bits);
+  return value.low >= (hasSign ? -end : 0) && value.high < end;
+}
+
+inline Interval remainderOf(Scalar type, Interval a, Interval b) {
+  if (b.isAnything() || b.low <= 0) return {};
+  if (!isOrdered(type, a) || a.low < 0) return {isSigned(type) ? 1 - b.high : 0, b.high - 1};
+  const bool isInOnePeriod = b.isPoint() && a.low / b.low == a.high / b.low;
+  if (isInOnePeriod) return {a.low % b.low, a.high % b.low};
+  return {0, std::min(a.high, b.high - 1)};
+}
+
+// What lies between 0 and each of the two that cannot be negative.
+inline Interval belowBoth(Interval a, Interval b) {
+  const auto ceiling = [](Interval value) { return value.low >= 0 ? value.high : Interval::kFar; };
+  return {0, std::min(ceiling(a), ceiling(b))};
+}
+
+// For operands that are not both points.
+inline Interval bounded(Op op, Scalar type, Interval a, Interval b) {
+  const bool areOrdered = isOrdered(type, a) && isOrdered(type, b);
+  switch (op) {
+    case Op::Divide:
+      if (!areOrdered || b.low <= 0) return {};
+      return spanning(a.low / b.low, a.low / b.high, a.high / b.low, a.high / b.high);
+    case Op::Remainder: return remainderOf(type, a, b);
+    case Op::ShiftRight:
+      if (!areOrdered || !isShiftCount(type, b)) return {};
+      return spanning(a.low >> b.low, a.low >> b.high, a.high >> b.low, a.high >> b.high);
+    case Op::BitAnd: return belowBoth(a, b);
+    case Op::Min:
+      if (!areOrdered) return type == Scalar::ULong ? belowBoth(a, b) : Interval{};
+      return {std::min(a.low, b.low), std::min(a.high, b.high)};
+    case Op::Max:
+      if (!areOrdered) return {};
+      return {std::max(a.low, b.low), std::max(a.high, b.high)};
+    case Op::Abs:
+      if (!isOrdered(type, a)) return {};
+      return {std::max({a.low, -a.high, std::int64_t{0}}), std::max(-a.low, a.high)};
+    default:
+      if (a.isAnything() || b.isAnything() || a.low < 0 || b.low < 0) return {};
+      return {0, a.high + b.high};
+  }
+}
+
 inline Interval arithmetic(Op op, Scalar type, Interval a, Interval b) {
-  const bool areKnown = !a.isAnything() && !b.isAnything(),
-             areOrdered = isOrdered(type, a) && isOrdered(type, b);
-  const bool shifts = areKnown && b.low >= 0 &&
-                      b.high < std::min<std::int64_t>(61, 8 * static_cast<std::int64_t>(sizeOf(type)));
-  const auto positive = [](Interval value) { return value.low >= 0 ? value.high : Interval::kFar; };
+  const bool areKnown = !a.isAnything() && !b.isAnything();
   switch (op) {
     case Op::Add: return areKnown ? Interval{a.low + b.low, a.high + b.high} : Interval{};
     case Op::Subtract: return areKnown ? Interval{a.low - b.high, a.high - b.low} : Interval{};
     case Op::Multiply: return a.isFalse() || b.isFalse() ? point(0) : product(a, b);
     case Op::ShiftLeft:
-      return shifts ? product(a, {std::int64_t{1} << b.low, std::int64_t{1} << b.high}) : Interval{};
+      if (!areKnown || !isShiftCount(type, b)) return {};
+      return product(a, {std::int64_t{1} << b.low, std::int64_t{1} << b.high});
     case Op::Cast: return a;
-    case Op::Within:
-      return a.low >= (isSigned(type) ? -(std::int64_t{1} << (b.low - 1)) : 0) &&
-                     a.high < std::int64_t{1} << (b.low - (isSigned(type) ? 1 : 0))
-                 ? a
-                 : Interval{};
+    case Op::Within: return fitsInBits(a, b.low, isSigned(type)) ? a : Interval{};
     default: break;
   }
-  if (std::int64_t exact = 0; a.isPoint() && b.isPoint())
-    return compute(op, type, a.low, b.low, exact) ? point(exact) : Interval{};
-  switch (op) {
-    case Op::Divide:
-      return areOrdered && b.low > 0
-                 ? spanning(a.low / b.low, a.low / b.high, a.high / b.low, a.high / b.high)
-                 : Interval{};
-    case Op::Remainder:
-      if (b.isAnything() || b.low <= 0) return {};
-      if (!isOrdered(type, a) || a.low < 0) return {isSigned(type) ? 1 - b.high : 0, b.high - 1};
-      return b.isPoint() && a.low / b.low == a.high / b.low ? Interval{a.low % b.low, a.high % b.low}
-                                                            : Interval{0, std::min(a.high, b.high - 1)};
-    case Op::ShiftRight:
-      return shifts && areOrdered
-                 ? spanning(a.low >> b.low, a.low >> b.high, a.high >> b.low, a.high >> b.high)
-                 : Interval{};
-    case Op::BitAnd: return {0, std::min(positive(a), positive(b))};
-    case Op::Min:
-      if (!areOrdered)
-        return type == Scalar::ULong ? Interval{0, std::min(positive(a), positive(b))} : Interval{};
-      return {std::min(a.low, b.low), std::min(a.high, b.high)};
-    case Op::Max: return areOrdered ? Interval{std::max(a.low, b.low), std::max(a.high, b.high)} : Interval{};
-    case Op::Abs:
-      return isOrdered(type, a)
-                 ? Interval{std::max({a.low, -a.high, std::int64_t{0}}), std::max(-a.low, a.high)}
-                 : Interval{};
-    default: return areKnown && a.low >= 0 && b.low >= 0 ? Interval{0, a.high + b.high} : Interval{};
-  }
+  if (!a.isPoint() || !b.isPoint()) return bounded(op, type, a, b);
+  std::int64_t exact = 0;
+  return compute(op, type, a.low, b.low, exact) ? point(exact) : Interval{};
 }
 
 inline Interval apply(Op op, Scalar type, Interval a, Interval b) {

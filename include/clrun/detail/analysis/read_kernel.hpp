@@ -99,7 +99,10 @@ struct Reading {
 };
 
 // `budget` is what is left of the whole program's. One kernel may take half of that.
-inline Reading readKernel(Unit& unit, std::string_view name, std::size_t& budget) {
+Reading readKernel(Unit& unit, std::string_view name, std::size_t& budget);
+
+#ifdef CLRUN_READING_DEFINITIONS
+CLRUN_API Reading readKernel(Unit& unit, std::string_view name, std::size_t& budget) {
   Reading reading;
   reading.name = name;
   std::size_t share = budget / 2;
@@ -114,6 +117,7 @@ inline Reading readKernel(Unit& unit, std::string_view name, std::size_t& budget
   budget += share;
   return reading;
 }
+#endif
 
 // Reads each kernel that the parser has found. This is the only analysis of them.
 inline std::vector<Reading> readKernels(Unit& unit) {

@@ -93,59 +93,85 @@ class Summary {
     return facts;
   }
 
+  // What one item does to an array. The index of each pair says whether it is of the writes.
+  struct Traffic {
+    std::size_t accesses = 0;
+    std::size_t times[2] = {}, bytes[2] = {};
+
+    void add(const FoundAccess& access, bool isWrite) {
+      constexpr std::size_t kManyTurns = 100;
+      ++accesses;
+      bytes[isWrite] += access.instruction->bytes;
+      if (!access.instruction->has(Instruction::kLaterPart))
+        times[isWrite] += access.isInLoop ? kManyTurns : 1;
+    }
+
+    // Two writes are most often the sides of one branch.
+    bool touchesOnce(std::size_t run) const {
+      return times[0] <= 1 && times[1] <= 2 && bytes[0] == times[0] * run && bytes[1] == times[1] * run;
+    }
+  };
+
+  static void noteAlignment(ParameterFacts& facts, const Instruction& instruction, bool isLost) {
+    if (instruction.has(Instruction::kPadding)) return;
+    const bool isKnown = !isLost && facts.alignment != 0 && instruction.alignment != 0;
+    facts.alignment = isKnown ? std::max<std::size_t>(facts.alignment, instruction.alignment) : 0;
+  }
+
+  void addAccess(std::uint32_t object, const FoundAccess& access, bool isWrite, ParameterFacts& facts) {
+    const Instruction& instruction = *access.instruction;
+    const bool isLost = access.isEscape || access.origins == kAnyOrigin || instruction.bytes == 0;
+    const Sources sources = isLost ? kFromUnclear : terms_[access.offset].sources;
+    const bool isKnowable = (sources & kUnknowable) == 0;
+    facts.mayRead = facts.mayRead || !isWrite || access.isEscape;
+    facts.mayWrite = facts.mayWrite || isWrite;
+    noteAlignment(facts, instruction, isLost);
+    facts.indexedFrom |= sources;
+    if (isKnowable && (sources & (kFromId | kFromGroupId | kFromLocalId)) != 0) facts.isIndexedByItem = true;
+
+    keepIfOwn(facts.ownBytes, access, isLost);
+    const bool suitsBus = !isLost && !instruction.has(Instruction::kAtomic);
+    facts.busCost =
+        suitsBus ? std::min(kHighestCost, facts.busCost + busCost(access, sources)) : kHighestCost;
+    if (isWrite) {
+      const bool isConditional = (terms_[access.reached].sources & ~kFromCounter) != 0;
+      facts.writtenFrom |= sources;
+      keepIfOwn(facts.writtenBytes, access, isLost || isConditional);
+    }
+    if (!isKnowable) doubt(facts, access, sources);
+    if (isLost) {
+      facts.isBounded = false;
+      facts.hasEscaped = true;
+      return;
+    }
+    addPossible(object, access, isWrite, sources);
+    if (isPlainStore(object, access)) sure_.push(&access);
+  }
+
   void describe(std::uint32_t object, const Type& type) {
     ParameterFacts& facts = facts_.parameters[facts_.code.objects[object].parameter];
-    const bool isImage = type.isImage;
-    const bool isConst = !isImage && (type.target->isConst || type.target->space == Space::Constant);
+    const bool isConst = !type.isImage && (type.target->isConst || type.target->space == Space::Constant);
     static_cast<ArrayFacts&>(facts) = untouched(object, type);
-    std::size_t times[2] = {}, bytes[2] = {}, count = 0;
+    Traffic traffic;
     possible_.clear();
     sure_.clear();
     for (const FoundAccess& access : found_.accesses) {
-      const Instruction& instruction = *access.instruction;
       if ((access.origins & originOf(object)) == 0) continue;
-      if (isImage && access.origins != kAnyOrigin && !access.isEscape) addPixel(object, access, facts);
-      if (isImage || instruction.kind == Kind::Image || instruction.kind == Kind::Coordinate) continue;
-      ++count;
-      const bool isLost = access.isEscape || access.origins == kAnyOrigin || instruction.bytes == 0;
+      const Kind kind = access.instruction->kind;
+      const bool isInSight = !access.isEscape && access.origins != kAnyOrigin;
+      if (type.isImage && isInSight) addPixel(object, access, facts);
+      if (type.isImage || kind == Kind::Image || kind == Kind::Coordinate) continue;
       // A const parameter is taken at its word, unless a write through it is in plain sight.
-      const bool isWrite = writes(access) && !((access.isEscape || access.origins == kAnyOrigin) && isConst);
-      const Sources sources = isLost ? kFromUnclear : terms_[access.offset].sources;
-      facts.mayRead = facts.mayRead || !isWrite || access.isEscape;
-      facts.mayWrite = facts.mayWrite || isWrite;
-      if ((instruction.flags & Instruction::kPadding) == 0)
-        facts.alignment = isLost || facts.alignment == 0 || instruction.alignment == 0
-                              ? 0
-                              : std::max<std::size_t>(facts.alignment, instruction.alignment);
-      facts.indexedFrom |= sources;
-      facts.isIndexedByItem =
-          facts.isIndexedByItem ||
-          ((sources & (kFromId | kFromGroupId | kFromLocalId)) != 0 && (sources & kUnknowable) == 0);
-
-      keepIfOwn(facts.ownBytes, access, isLost);
-      times[isWrite] += (instruction.flags & Instruction::kLaterPart) != 0 ? 0 : access.isInLoop ? 100 : 1;
-      bytes[isWrite] += instruction.bytes;
-      const bool isAtomic = (instruction.flags & Instruction::kAtomic) != 0;
-      facts.busCost = isLost || isAtomic ? kHighestCost
-                                         : std::min(kHighestCost, facts.busCost + busCost(access, sources));
-      if (isWrite) {
-        facts.writtenFrom |= sources;
-        keepIfOwn(facts.writtenBytes, access,
-                  isLost || (terms_[access.reached].sources & ~kFromCounter) != 0);
-      }
-      if (isLost || (sources & kUnknowable) != 0) doubt(facts, access, sources);
-      if (isLost) facts.isBounded = false;
-      facts.hasEscaped = facts.hasEscaped || isLost;
-      if (!isLost) addPossible(object, access, isWrite, sources);
-      if (!isLost && isPlainStore(object, access)) sure_.push(&access);
+      const bool isWrite = writes(access) && (isInSight || !isConst);
+      traffic.add(access, isWrite);
+      addAccess(object, access, isWrite, facts);
     }
-    for (std::size_t* run : {&facts.ownBytes, &facts.writtenBytes}) *run = *run == kMaxSize ? 0 : *run;
-    // Two writes are most often the sides of one branch.
-    facts.isTouchedOnce = facts.ownBytes != 0 && times[0] <= 1 && times[1] <= 2 &&
-                          facts.busCost != kHighestCost && bytes[0] == times[0] * facts.ownBytes &&
-                          bytes[1] == times[1] * facts.ownBytes;
+    if (facts.ownBytes == kMaxSize) facts.ownBytes = 0;
+    if (facts.writtenBytes == kMaxSize) facts.writtenBytes = 0;
+    facts.isTouchedOnce =
+        facts.ownBytes != 0 && facts.busCost != kHighestCost && traffic.touchesOnce(facts.ownBytes);
     keepPossible(facts);
-    facts.writesAreSure = keepSure(object) && !facts.mayRead && sure_.size() == count;
+    facts.writesAreSure = keepSure(object) && !facts.mayRead && sure_.size() == traffic.accesses;
     facts.isExplained = facts.reason.empty();
   }
 

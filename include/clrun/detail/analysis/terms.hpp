@@ -70,15 +70,15 @@ class Terms {
   TermId product(TermId a, TermId b) { return compute(Op::Multiply, Scalar::Long, a, b); }
 
   CLRUN_NOINLINE TermId compute(Op op, Scalar type, TermId a, TermId b) {
-    if (std::int64_t folded = 0; isConstant(a) && isConstant(b))
-      return detail::compute(op, type, terms_[a].value, terms_[b].value, folded) ? constant(folded)
-                                                                                 : unknown(type);
-    const bool isNeutral = op == Op::Multiply || op == Op::Divide
-                               ? b == kTrue
-                               : b == kFalse && op <= Op::ShiftRight && op != Op::Remainder;
-    if (isNeutral ||
-        (op == Op::Cast && (sizeOf(type) == 8 || isCondition(a) || fitsIn(terms_[a].type, type))))
-      return a;
+    if (isConstant(a) && isConstant(b)) {
+      std::int64_t folded = 0;
+      const bool isDefined = detail::compute(op, type, terms_[a].value, terms_[b].value, folded);
+      return isDefined ? constant(folded) : unknown(type);
+    }
+    const bool scales = op == Op::Multiply || op == Op::Divide;
+    const bool passesOverZero = op <= Op::ShiftRight && op != Op::Remainder;
+    if (scales ? b == kTrue : passesOverZero && b == kFalse) return a;
+    if (op == Op::Cast && (sizeOf(type) == 8 || isCondition(a) || fitsIn(terms_[a].type, type))) return a;
     if ((op == Op::Add && a == kFalse) || (op == Op::Multiply && a == kTrue)) return b;
     if (op == Op::Multiply && (a == kFalse || b == kFalse)) return kFalse;
     if (op == Op::Equal && (a == kFalse || b == kFalse) && isCondition(a + b)) return negation(a + b);
@@ -226,24 +226,28 @@ class Terms {
   }
 
   static void describe(Term& term, const Term& x, const Term& y) {
-    const bool xVaries = x.variables != 0, yVaries = y.variables != 0, computes = term.kind == Kind::Compute;
-    const bool scales = computes && (term.op == Op::Multiply || (term.op == Op::ShiftLeft && !yVaries));
-    const bool keeps = computes && (term.op == Op::Cast || term.op == Op::Within),
-               adds = computes && term.op <= Op::Subtract;
-    term.isAffine = (term.sources & (kVarying | kUnknowable)) == 0 ||
-                    (x.isAffine && y.isAffine && (keeps || adds || (scales && xVaries != yVaries)));
-    const Term &varying = xVaries ? x : y, &fixed = xVaries ? y : x;
-    term.scalesX = x.scalesX || y.scalesX ||
-                   (scales && term.op == Op::Multiply && varying.isLinear && varying.perId != 0 &&
-                    (fixed.kind != Kind::Constant || fixed.value > 16));
-    if (!x.isLinear || !y.isLinear || sizeOf(term.type) < 4 || !computes) return;
-    if (term.op == Op::Cast || term.op == Op::Add) {
+    const auto is = [&](Op op) { return term.kind == Kind::Compute && term.op == op; };
+    const bool xVaries = x.variables != 0;
+    const bool yVaries = y.variables != 0;
+    const bool scales = is(Op::Multiply) || (is(Op::ShiftLeft) && !yVaries);
+    const bool keepsOrAdds = is(Op::Cast) || is(Op::Within) || is(Op::Add) || is(Op::Subtract);
+    const bool staysAffine = x.isAffine && y.isAffine && (keepsOrAdds || (scales && xVaries != yVaries));
+    term.isAffine = (term.sources & (kVarying | kUnknowable)) == 0 || staysAffine;
+
+    const Term& varying = xVaries ? x : y;
+    const Term& fixed = xVaries ? y : x;
+    const bool isByConstant = fixed.kind == Kind::Constant;
+    const bool multipliesId = is(Op::Multiply) && varying.isLinear && varying.perId != 0;
+    term.scalesX = x.scalesX || y.scalesX || (multipliesId && !(isByConstant && fixed.value <= 16));
+
+    if (!x.isLinear || !y.isLinear || sizeOf(term.type) < 4) return;
+    const bool hasFactor = is(Op::Multiply) || (scales && xVaries && fixed.value < 24);
+    if (is(Op::Cast) || is(Op::Add)) {
       term.perId = x.perId + y.perId;
       term.low = x.low + y.low;
       term.high = x.high + y.high;
-    } else if (scales && fixed.kind == Kind::Constant && fixed.value > 0 &&
-               (term.op == Op::Multiply || (xVaries && fixed.value < 24))) {
-      const std::int64_t factor = term.op == Op::Multiply ? fixed.value : std::int64_t{1} << fixed.value;
+    } else if (hasFactor && isByConstant && fixed.value > 0) {
+      const std::int64_t factor = is(Op::Multiply) ? fixed.value : std::int64_t{1} << fixed.value;
       term.perId = varying.perId * factor;
       term.low = varying.low * factor;
       term.high = varying.high * factor;

@@ -37,7 +37,8 @@ namespace detail = CLRUN_DETAIL;  // NOLINT(misc-unused-alias-decls)
 #endif
 
 // CLRUN_API marks the definitions in impl/. They are inline, unless CLRUN_COMPILED says that only the one
-// source file which also defines CLRUN_IMPLEMENTATION compiles them.
+// source file which also defines CLRUN_IMPLEMENTATION compiles them. The two files of clrun::compiled each
+// define one of the last two macros instead.
 #ifdef CLRUN_COMPILED
 #define CLRUN_API
 #else
@@ -45,4 +46,5 @@ namespace detail = CLRUN_DETAIL;  // NOLINT(misc-unused-alias-decls)
 #endif
 #if !defined(CLRUN_COMPILED) || defined(CLRUN_IMPLEMENTATION)
 #define CLRUN_DEFINITIONS
+#define CLRUN_READING_DEFINITIONS
 #endif

@@ -3,7 +3,8 @@
 // Says which line of the source each instruction of a kernel came from, and has those lines' text.
 
 #include "../../explanation.hpp"
-#include "../program/copies.hpp"
+#include "../analysis/read_kernel.hpp"
+#include "../program/reading.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 

@@ -122,38 +122,46 @@ class LineReader {
   std::size_t at_ = 0;
 };
 
-// Takes the next token off the front of `code`. Empty at the end.
-inline std::string_view takeToken(std::string_view& code) {
-  while (!code.empty() && isBlank(code[0])) code.remove_prefix(1);
+// The length of the token with which `code` starts. It may reach past the end.
+inline std::size_t lengthOfToken(std::string_view code) {
   const auto at = [&](std::size_t index) { return index < code.size() ? code[index] : '\n'; };
   const char first = at(0);
   std::size_t end = 1;
   if (isDigit(first) || (first == '.' && isDigit(at(1)))) {
-    const auto isSign = [&] {
-      return (at(end) == '+' || at(end) == '-') &&
-             ((at(end - 1) | 0x20) == 'e' || (at(end - 1) | 0x20) == 'p');
+    const auto isSignOfExponent = [&] {
+      const auto before = static_cast<char>(at(end - 1) | 0x20);
+      return (at(end) == '+' || at(end) == '-') && (before == 'e' || before == 'p');
     };
-    while (isWordChar(at(end)) || at(end) == '.' || isSign()) ++end;
-  } else if (isWordChar(first)) {
-    while (isWordChar(at(end))) ++end;
-  } else if (first == '"' || first == '\'') {
-    while (at(end) != first && at(end) != '\n') end += at(end) == '\\' ? 2U : 1U;
-    ++end;
-  } else if (!isBlank(at(1)) && !isWordChar(at(1))) {
-    constexpr std::string_view kLong =
-        " <<= >>= ... ## -> ++ -- << >> <= >= == != && || += -= *= /= %= &= |= ^= <: :> <% %> %: ";
-    if (isOneOf(code.substr(0, 2), kLong)) end = 2;
-    if (!isBlank(at(2)) && isOneOf(code.substr(0, 3), kLong)) end = 3;
+    while (isWordChar(at(end)) || at(end) == '.' || isSignOfExponent()) ++end;
+    return end;
   }
-  const std::string_view token = code.substr(0, end);
+  if (isWordChar(first)) {
+    while (isWordChar(at(end))) ++end;
+    return end;
+  }
+  if (first == '"' || first == '\'') {
+    while (at(end) != first && at(end) != '\n') end += at(end) == '\\' ? 2U : 1U;
+    return end + 1;
+  }
+  constexpr std::string_view kLong =
+      " <<= >>= ... ## -> ++ -- << >> <= >= == != && || += -= *= /= %= &= |= ^= <: :> <% %> %: ";
+  if (isBlank(at(1)) || isWordChar(at(1))) return 1;
+  if (!isBlank(at(2)) && isOneOf(code.substr(0, 3), kLong)) return 3;
+  return isOneOf(code.substr(0, 2), kLong) ? 2 : 1;
+}
+
+// Takes the next token off the front of `code`. Empty at the end.
+inline std::string_view takeToken(std::string_view& code) {
+  constexpr std::string_view kDigraphs[][2] = {
+      {"<:", "["}, {":>", "]"}, {"<%", "{"}, {"%>", "}"}, {"%:", "#"}};
+  while (!code.empty() && isBlank(code[0])) code.remove_prefix(1);
+  const std::string_view token = code.substr(0, lengthOfToken(code));
   code.remove_prefix(token.size());
-  if (token.size() != 2 || isWordChar(first)) return token;
-  return token == "<:"   ? "["
-         : token == ":>" ? "]"
-         : token == "<%" ? "{"
-         : token == "%>" ? "}"
-         : token == "%:" ? "#"
-                         : token;
+  if (token.size() != 2 || isWordChar(token[0])) return token;
+  for (const auto& [digraph, meaning] : kDigraphs) {
+    if (token == digraph) return meaning;
+  }
+  return token;
 }
 
 // Whether `text`, written as one line of source, leaves the next line alone.

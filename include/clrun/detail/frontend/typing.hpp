@@ -129,30 +129,41 @@ class ExpressionBuilder {
     return constant(at, number(promoted(Scalar::Int)), value);
   }
 
-  Node* literal(const Token* token) {
-    const Node at{Kind::Constant, token, token + 1};
-    const std::string spelling = lowerCase(token->text());
-    std::string_view text = spelling;
-    if (text[0] == '\'') {
-      const char c = token->text()[text.size() == 3 ? 1 : 0];
-      const Type* type = number(dialect.isCpp ? Scalar::Char : promoted(Scalar::Int));
-      return text.size() == 3 && (c & 0x80) == 0 ? constant(at, type, c) : make(Kind::Opaque, at, type);
-    }
-    const int radix = take(text, "0x") ? 16 : take(text, "0b") ? 2 : text[0] == '0' ? 8 : 10;
-    if (text.find_first_of(radix == 16 ? ".p" : ".e") != std::string_view::npos)
-      return realLiteral(at, text, radix);
+  // Only a plain ASCII letter gets its value.
+  Node* characterLiteral(const Node& at, std::string_view text) {
+    const Type* type = number(dialect.isCpp ? Scalar::Char : promoted(Scalar::Int));
+    const bool isPlain = text.size() == 3 && (text[1] & 0x80) == 0;
+    return isPlain ? constant(at, type, text[1]) : make(Kind::Opaque, at, type);
+  }
+
+  Node* integerLiteral(const Node& at, std::string_view text, int radix) {
     std::uint64_t value = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, radix);
-    text.remove_prefix(static_cast<std::size_t>(end - text.data()));
-    const bool saysUnsigned = contains(text, "u"),
-               isWide = inCondition_ || contains(text, "l") || value >> 32 != 0;
+    const std::string_view suffix = text.substr(static_cast<std::size_t>(end - text.data()));
+    const bool isWellFormed = error == std::errc() && (suffix.empty() || isOneOf(suffix, " u l ul lu "));
+    const bool saysUnsigned = contains(suffix, "u");
+    const bool isWide = inCondition_ || contains(suffix, "l") || value >> 32 != 0;
     const bool needsTopBit = value >> (isWide ? 63 : 31) != 0;
-    if (error != std::errc() || (!text.empty() && !isOneOf(text, " u l ul lu ")) ||
-        (isWide && needsTopBit && radix == 10 && !saysUnsigned))
-      return make(Kind::Opaque, at, opaque);
+    // A decimal number takes the next wider type before it gives up its sign.
+    const bool widens = needsTopBit && radix == 10 && !saysUnsigned;
+    if (!isWellFormed || (widens && isWide)) return make(Kind::Opaque, at, opaque);
     const Scalar type = withSignOf(isWide ? Scalar::Long : Scalar::Int, !saysUnsigned && !needsTopBit);
-    return constant(at, number(needsTopBit && radix == 10 && !saysUnsigned ? Scalar::Long : type),
-                    static_cast<std::int64_t>(value));
+    return constant(at, number(widens ? Scalar::Long : type), static_cast<std::int64_t>(value));
+  }
+
+  Node* literal(const Token* token) {
+    const Node at{Kind::Constant, token, token + 1};
+    if (token->text()[0] == '\'') return characterLiteral(at, token->text());
+    const std::string spelling = lowerCase(token->text());
+    std::string_view text = spelling;
+    int radix = text[0] == '0' ? 8 : 10;
+    if (take(text, "0x")) {
+      radix = 16;
+    } else if (take(text, "0b")) {
+      radix = 2;
+    }
+    const bool isReal = text.find_first_of(radix == 16 ? ".p" : ".e") != std::string_view::npos;
+    return isReal ? realLiteral(at, text, radix) : integerLiteral(at, text, radix);
   }
 
   // A name that the program does not declare is one of the driver's macros.
@@ -248,6 +259,21 @@ class ExpressionBuilder {
     return node;
   }
 
+  const Type* typeOfChoice(const Type& cond, const Node& then, const Node& otherwise) {
+    const Type &a = *then.type, &b = *otherwise.type;
+    if (a.isAddress() != b.isAddress()) return a.isAddress() ? &a : &b;
+    if (a.isAddress()) {
+      // With a pointer to void on one side, the result points to void, unless that one is a null constant.
+      const bool secondIsVoid = otherwise.kind != Kind::Constant && b.target->isOpaque();
+      return then.kind == Kind::Constant || secondIsVoid ? &b : &a;
+    }
+    const bool keepsType = a.record != nullptr || (dialect.isCpp && a.isNumber() && areIdentical(a, b));
+    const Type* type = keepsType ? &a : common(a, b);
+    if (cond.isOpaque() && type->record == nullptr) return opaque;
+    if (!cond.isVector() || !type->isNumber()) return type;
+    return number(a.base == b.base ? a.base : type->base, cond.count);
+  }
+
   // `then` is null in "a ?: b".
   Node* choice(Node* cond, Node* then, Node* otherwise) {
     cond = value(cond);
@@ -258,19 +284,7 @@ class ExpressionBuilder {
     }
     then = value(then);
     otherwise = value(otherwise);
-    const Type &a = *then->type, &b = *otherwise->type;
-    const bool keepsType = a.record != nullptr || (dialect.isCpp && a.isNumber() && areIdentical(a, b));
-    const Type* type = keepsType ? &a : common(a, b);
-    // With a pointer to void on one side, the result points to void, unless that one is a null constant.
-    if (a.isAddress() || b.isAddress())
-      type = !a.isAddress() || then->kind == Kind::Constant ||
-                     (b.isAddress() && otherwise->kind != Kind::Constant && b.target->isOpaque())
-                 ? &b
-                 : &a;
-    if (!type->isAddress() && (a.isAddress() || b.isAddress())) type = a.isAddress() ? &a : &b;
-    if (cond->type->isOpaque() && !type->isAddress() && type->record == nullptr) type = opaque;
-    if (cond->type->isVector() && type->isNumber())
-      type = number(a.base == b.base ? a.base : type->base, cond->type->count);
+    const Type* type = typeOfChoice(*cond->type, *then, *otherwise);
     const Node at{Kind::Choice, cond->first, otherwise->end};
     if (cond->type->isVector()) return select(at, type, cond, then, otherwise);
     cond = condition(cond);

@@ -19,34 +19,14 @@ class Unit {
   };
 
   // The macros of `text` are expanded here.
-  explicit Unit(ProgramText& text)
-      : program{Source(text.files.root().place.name())}, parser(program.vocabulary, text.dialect) {
-    Preprocessor(text, program).run();
-  }
+  explicit Unit(ProgramText& text);
 
   Preprocessed program;
   Parser parser;
   List<Declaration> declarations;
   std::string problem;  // It says why the first declaration that failed did so.
 
-  void parse() {
-    if (std::exchange(isParsed_, true)) return;
-    for (const Pragma& pragma : program.pragmas)
-      parser.layoutsAreNatural = parser.layoutsAreNatural && !pragma.mayPack;
-    problem = program.unreadable;
-    for (const Token *at = program.tokens.begin(), *end = &program.tokens.back();
-         at != end && program.unreadable.empty();) {
-      // The braces of extern "C" change nothing.
-      const bool opens = end - at > 2 && at->is("extern") && at[1].text()[0] == '"';
-      if (opens || at->is("}")) {
-        at += !opens ? 1 : at[2].is("{") ? 3 : 2;
-        continue;
-      }
-      Declaration& declaration = declarations.push(cut(at, end));
-      at = declaration.end;
-      read(declaration);
-    }
-  }
+  void parse();
 
   bool mayHaveState() const { return parser.hasState || !problem.empty(); }
 
@@ -77,16 +57,20 @@ class Unit {
  private:
   // Goes up to a ';', or to the end of a function's body.
   static Declaration cut(const Token* first, const Token* end) {
-    const Token *body = nullptr, *at = first;
+    const Token* body = nullptr;
+    const Token* at = first;
     bool hasParameters = false, assigns = false, declaresMore = false;
     for (int depth = 0; at != end; ++at) {
-      const bool isAttribute =
-          at != first && (startsWith(at[-1].text(), "__attribute") || at[-1].is("alignas"));
-      if (depth == 0 && at->is("(") && !isAttribute) hasParameters = true;
-      if (depth == 0 && at->is("=") && (at == first || !at[-1].is("operator"))) assigns = true;
-      if (depth == 0 && at->is("{") && hasParameters && !assigns) body = at;
-      if (depth == 0 && body == nullptr && at->isIn(" , { ")) declaresMore = true;
-      depth += at->is("{") || at->is("(") ? 1 : at->is("}") || at->is(")") ? -1 : 0;
+      if (depth == 0) {
+        const std::string_view before = at != first ? at[-1].text() : "";
+        const bool isAttribute = startsWith(before, "__attribute") || before == "alignas";
+        if (at->is("(") && !isAttribute) hasParameters = true;
+        if (at->is("=") && before != "operator") assigns = true;
+        if (at->is("{") && hasParameters && !assigns) body = at;
+        if (body == nullptr && at->isIn(" , { ")) declaresMore = true;
+      }
+      if (at->is("{") || at->is("(")) ++depth;
+      if (at->is("}") || at->is(")")) --depth;
       if (depth <= 0 && (at->is(";") || (at->is("}") && body != nullptr))) break;
     }
     at += at != end ? 1 : 0;
@@ -120,5 +104,33 @@ class Unit {
 
   bool isParsed_ = false;
 };
+
+// With clrun::compiled, the program that writes headers links these, and does not compile the front end
+// again.
+#ifdef CLRUN_READING_DEFINITIONS
+CLRUN_API Unit::Unit(ProgramText& text)
+    : program{Source(text.files.root().place.name())}, parser(program.vocabulary, text.dialect) {
+  Preprocessor(text, program).run();
+}
+
+CLRUN_API void Unit::parse() {
+  if (std::exchange(isParsed_, true)) return;
+  for (const Pragma& pragma : program.pragmas)
+    parser.layoutsAreNatural = parser.layoutsAreNatural && !pragma.mayPack;
+  problem = program.unreadable;
+  for (const Token *at = program.tokens.begin(), *end = &program.tokens.back();
+       at != end && program.unreadable.empty();) {
+    // The braces of extern "C" change nothing.
+    const bool opens = end - at > 2 && at->is("extern") && at[1].text()[0] == '"';
+    if (opens || at->is("}")) {
+      at += !opens ? 1 : at[2].is("{") ? 3 : 2;
+      continue;
+    }
+    Declaration& declaration = declarations.push(cut(at, end));
+    at = declaration.end;
+    read(declaration);
+  }
+}
+#endif
 
 }  // namespace clrun::CLRUN_DETAIL

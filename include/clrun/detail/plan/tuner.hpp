@@ -3,6 +3,7 @@
 // Finds a kernel's fastest blocks by timing the launches that its caller makes anyway. Each size of range has
 // a contest. Their winners are kept in one entry of the disk cache, with a line for each size.
 
+#include "../program/disk_cache.hpp"
 #include "contest.hpp"
 
 namespace clrun::CLRUN_DETAIL {

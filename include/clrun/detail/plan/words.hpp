@@ -2,6 +2,7 @@
 
 // Arguments and parameters, in the words of a message.
 
+#include "../frontend/kernel_type.hpp"
 #include "convert.hpp"
 #include "launch_plan.hpp"
 

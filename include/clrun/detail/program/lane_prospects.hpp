@@ -13,23 +13,6 @@ struct LaneProspects {
   const LaneSurvey& of(const LaneShape& shape) const { return surveys[axesOf(shape)]; }
 };
 
-inline LaneProspects findLaneProspects(KernelState& kernel) {
-  LaneProspects prospects;
-  const char* why = whyNoLanes(kernel.facts, kernel.signature);
-  if (!kernel.usesBody || !kernel.program.checksRaces) why = "its body or its races are not checked";
-  if (why != nullptr) return {why, {}};
-  try {
-    writeFromUnit(kernel.program, [&](Unit& unit) {
-      for (const LaneAxes axes : {kAlongX, kAlongY, kBothAxes})
-        prospects.surveys[axes] = surveyLanes(unit, *unit.kernel(kernel.signature.name).function, axes);
-      return std::string();
-    });
-  } catch (const NotUnderstood& failure) {
-    prospects.whyNone = failure.reason;
-  }
-  return prospects;
-}
-
 inline const LaneProspects& laneProspectsOf(KernelState& kernel) {
   std::unique_lock lock(kernel.mutex);
   if (kernel.laneProspects) return *kernel.laneProspects;

@@ -3,7 +3,6 @@
 #include <list>
 #include <unordered_map>
 
-#include "../frontend/unit.hpp"
 #include "../witness/history.hpp"
 #include "kernel_build.hpp"
 
@@ -14,6 +13,8 @@ class Paces;
 class RecentPlans;
 class Tuner;
 struct ProgramState;
+struct ProgramText;
+class Unit;
 
 struct ComparedType {
   Element given;
@@ -100,8 +101,8 @@ struct ProgramState : std::enable_shared_from_this<ProgramState> {
   std::unordered_map<std::string_view, KernelState*> kernelsByName;
 
   std::mutex mutex;                   // guards `unit`, and the use of `text`
-  std::unique_ptr<ProgramText> text;  // null for SPIR-V
-  std::unique_ptr<Unit> unit;         // It is parsed for the first copy, and kept for the others.
+  std::shared_ptr<ProgramText> text;  // null for SPIR-V
+  std::shared_ptr<Unit> unit;         // It is parsed for the first copy, and kept for the others.
   std::mutex makingPlain;             // guards `plain`
   cl::Program plain;
 

@@ -59,23 +59,6 @@ inline std::string writeUnaliased(Unit& unit, std::vector<Reading>& readings, bo
   }
 }
 
-struct FixedInteger {
-  std::uint64_t parameter, bits;
-};
-
-// What sets a copy of one kernel apart.
-struct CopyKind {
-  List<FixedInteger> integers;  // The kernel still takes these, so that a launch is the same without them.
-  bool isUnaliased, isForPieces;
-  WatchList watch{};
-  LanesKind lanes{};
-
-  std::string key() const {
-    return cat({bytesOfKey(lanes.shape), lanes.hasWideIds, isUnaliased, isForPieces, watch.innerAxis,
-                watch.shadowed, " ", integers.size(), " ", integers.bytes(), watch.accesses.bytes()});
-  }
-};
-
 // Makes all edits of the kind but a watch's. `functions` are those that the kernel reaches. Throws
 // NotUnderstood.
 inline void editForKind(const Unit& unit, const Unit::Declaration& kernel, const KernelFacts& facts,

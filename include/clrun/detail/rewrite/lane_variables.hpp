@@ -7,13 +7,10 @@
 #include <map>
 #include <optional>
 
+#include "copy_kind.hpp"
 #include "tree_queries.hpp"
 
 namespace clrun::CLRUN_DETAIL {
-
-using LaneAxes = unsigned;
-constexpr LaneAxes kAlongX = 1, kAlongY = 2, kBothAxes = kAlongX | kAlongY;
-constexpr LaneAxes kIrregular = 4;  // This is a hint that neighbours often differ in how the value compares.
 
 struct Lane {
   std::size_t x = 0, y = 0;

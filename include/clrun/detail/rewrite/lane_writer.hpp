@@ -17,17 +17,6 @@
 
 namespace clrun::CLRUN_DETAIL {
 
-// What a kernel makes of lanes along some axes.
-struct LaneSurvey {
-  bool sharesLoop = false;        // The lanes go through a long loop together.
-  bool sharesUnevenLoop = false;  // They do so for as long as all of them stay in it.
-  bool hasLoopApart = false;  // A long loop runs for one lane after another, or misses an element to hold.
-  bool unrollsLoop = false;
-  bool indexesVariable = false;  // A private array has an index that unrolling does not make a constant.
-  std::size_t tokens = 0;        // Each lane adds about so many to what the compiler has to do.
-  std::size_t words = 0;         // Each lane keeps about so many 32-bit words through the loops.
-};
-
 class LaneWriter {
  public:
   LaneWriter(const Unit& unit, const List<const Entity*>& functions, LaneAxes active)

@@ -10,27 +10,6 @@
 
 namespace clrun::CLRUN_DETAIL {
 
-// The places of the numbers in the copy's first argument. All but the last have one for each dimension.
-enum LaneNumber : std::uint8_t {
-  kFirstItem = 0,  // The launch runs the items from this one
-  kEndItem = 3,    // up to this one.
-  kWholeOffset = 6,
-  kWholeSize = 9,
-  kWholeBlock = 12,
-  kRunsAlone = 15,  // If it is not 0, each item has a single lane.
-  kLaneNumbers
-};
-
-struct LanesKind {
-  LaneShape shape;
-  bool hasWideIds =
-      false;  // Ids are ints if they fit, from which a compiler sees best that lanes are adjacent.
-};
-
-inline LaneAxes axesOf(const LaneShape& shape) {
-  return (shape.x > 1 ? kAlongX : 0) | (shape.y > 1 ? kAlongY : 0);
-}
-
 // They follow the typedefs of clrun_Id, clrun_Count and clrun_Range.
 constexpr const char* kLaneFunctions = R"(
 typedef struct { clrun_Range range; clrun_Id x, y, z; } clrun_Item;
@@ -57,20 +36,7 @@ inline std::string laneFunctionsFor(const LanesKind& kind) {
               kLaneFunctions});
 }
 
-// It is null if nothing in the facts keeps the kernel from being launched over another grid.
-inline const char* whyNoOtherGrid(const KernelFacts& facts, const Signature& signature) {
-  const auto may = [&](Uses any) { return (facts.uses & any) != 0; };
-  const auto isLocal = [](const Parameter& parameter) {
-    return parameter.addressSpace == AddressSpace::Local;
-  };
-  if (!facts.isFollowed) return "its body was not followed";
-  if (may(kBarriers | kLocalMemory | kSubGroups) || std::any_of(signature.begin(), signature.end(), isLocal))
-    return "the items of a group may work together";
-  if (may(kState | kCallsKernel)) return "it calls a kernel, or uses a variable of the program";
-  return signature.requiredBlock[0] != 0 ? "it requires a block" : nullptr;
-}
-
-// The same for several lanes, whose order must not matter.
+// It is null if nothing in the facts keeps the kernel from having several lanes, whose order must not matter.
 inline const char* whyNoLanes(const KernelFacts& facts, const Signature& signature) {
   if (const char* why = whyNoOtherGrid(facts, signature)) return why;
   if ((facts.uses & (kAtomics | kFences)) != 0)

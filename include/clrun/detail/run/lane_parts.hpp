@@ -3,7 +3,7 @@
 // The launches of a lanes copy that run one piece of a range.
 
 #include "../plan/launch_plan.hpp"
-#include "../rewrite/lanes_copy.hpp"
+#include "../rewrite/copy_kind.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 

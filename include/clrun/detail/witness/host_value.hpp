@@ -92,6 +92,22 @@ inline HostValue masked(HostValue value, const HostValue& a, const HostValue& b)
   return value;
 }
 
+// Whether a float holds it exactly, far from where a device would flush it or lose it.
+inline bool isSafeReal(double real) {
+  const bool isModerate = std::abs(real) > 0x1p-40 && std::abs(real) < 0x1p40;
+  return real == 0 || (isModerate && static_cast<double>(static_cast<float>(real)) == real);
+}
+
+// Returns whether nothing was rounded.
+inline bool computeExactly(Op op, double x, double y, double& result) {
+  if (op == Op::Subtract) y = -y;
+  result = x;
+  if (op == Op::Cast) return true;
+  result = op == Op::Multiply ? x * y : x + y;
+  if (op == Op::Multiply) return std::fma(x, y, -result) == 0;
+  return op <= Op::Subtract && result - x == y && result - y == x;
+}
+
 // Devices may round, fuse and flush as they like, so a floating value is known only while it is exact.
 inline bool computeReal(const Instruction& instruction, std::int64_t a, std::int64_t b,
                         std::int64_t& result) {
@@ -99,27 +115,22 @@ inline bool computeReal(const Instruction& instruction, std::int64_t a, std::int
   std::memcpy(&x, &a, sizeof x);
   std::memcpy(&y, &b, sizeof y);
   const Op op = instruction.op;
-  const auto from = static_cast<Scalar>(instruction.value);
-  if (op == Op::Cast && isInteger(from))
-    x = from == Scalar::ULong ? static_cast<double>(bitsOf(a)) : static_cast<double>(a);
-  if (instruction.type == Scalar::Half || (op == Op::Cast && from == Scalar::Half) || !(std::abs(x) < 0x1p40))
-    return false;
+  const Scalar from = op == Op::Cast ? static_cast<Scalar>(instruction.value) : Scalar::Struct;
+  if (isInteger(from)) x = from == Scalar::ULong ? static_cast<double>(bitsOf(a)) : static_cast<double>(a);
+  if (instruction.type == Scalar::Half || from == Scalar::Half || !(std::abs(x) < 0x1p40)) return false;
   if (op >= Op::Less) {
-    result = (op == Op::Less ? x < y : x == y) ? 1 : 0;
+    const bool holds = op == Op::Less ? x < y : x == y;
+    result = holds ? 1 : 0;
     return std::isfinite(y);
   }
   if (isInteger(instruction.type)) {
     result = static_cast<std::int64_t>(x);
     return result == wrapped(bitsOf(result), instruction.type) && (x > -1 || isSigned(instruction.type));
   }
-  if (op == Op::Subtract) y = -y;
-  const double real = op == Op::Cast ? x : op == Op::Multiply ? x * y : x + y;
+  double real = 0;
+  const bool isExact = computeExactly(op, x, y, real);
   std::memcpy(&result, &real, sizeof real);
-  const bool isExact =
-      op == Op::Cast || (op == Op::Multiply ? std::fma(x, y, -real) == 0
-                                            : op <= Op::Subtract && real - x == y && real - y == x);
-  return isExact && (real == 0 || (std::abs(real) > 0x1p-40 && std::abs(real) < 0x1p40 &&
-                                   static_cast<double>(static_cast<float>(real)) == real));
+  return isExact && isSafeReal(real);
 }
 
 inline std::uint64_t standInFor(const HostValue& value, bool isReal) {
