@@ -1,4 +1,4 @@
-"""Draws docs/performance.svg from the host-array tables of docs/performance.md. It needs matplotlib."""
+"""Draws docs/contributors/benchmarks.svg from the host-array tables of docs/contributors/benchmarks.md. It needs matplotlib."""
 
 import re
 from pathlib import Path

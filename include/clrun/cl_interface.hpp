@@ -28,9 +28,9 @@ class ProgramSlot {
   Event runAsync(std::string_view name, const RangeRequest& request, ArgList args) const;
 
   // For the list forms: the range is that of the first output.
-  void runLists(std::string_view name, Count blocksize, const std::vector<Arg>& args,
+  void runLists(std::string_view name, Count block, const std::vector<Arg>& args,
                 std::size_t inputs) const;
-  void checkLists(std::string_view name, Count blocksize, const std::vector<Arg>& args,
+  void checkLists(std::string_view name, Count block, const std::vector<Arg>& args,
                   std::size_t inputs) const;
 
  private:
@@ -71,50 +71,50 @@ class Cl_Interface {  // NOLINT(readability-identifier-naming)
     program_ = detail::ProgramSlot((*this ? context() : Context()).loadProgram(path, options));
   }
 
-  /// Launches over a Range, or with a blocksize (0 to let the library choose) over the outputs. Returns when
+  /// Launches over a Range, or with a block (0 to let the library choose) over the outputs. Returns when
   /// the host arguments are up to date and safe to reuse.
   template <class Items, class... Args, std::enable_if_t<!kAreLists<Args...>, int> = 0>
-  void runKernel(std::string_view name, const Items& rangeOrBlocksize, Args&&... args) const {
-    program_.run(name, detail::requestOf(rangeOrBlocksize),
+  void runKernel(std::string_view name, const Items& rangeOrBlock, Args&&... args) const {
+    program_.run(name, detail::requestOf(rangeOrBlock),
                  detail::describeAll<detail::ArgLifetime::ForTheCall>(std::forward<Args>(args)...));
   }
 
   /// The same without waiting. Lvalue arrays must outlive the Event.
   template <class Items, class... Args>
-  Event runKernelAsync(std::string_view name, const Items& rangeOrBlocksize, Args&&... args) const {
+  Event runKernelAsync(std::string_view name, const Items& rangeOrBlock, Args&&... args) const {
     return program_.runAsync(
-        name, detail::requestOf(rangeOrBlocksize),
+        name, detail::requestOf(rangeOrBlock),
         detail::describeAll<detail::ArgLifetime::Indefinitely>(std::forward<Args>(args)...));
   }
 
   /// The kernel takes the inputs, then the outputs, which come sized. One work-item runs per element of the
   /// first output.
   template <class Int, detail::IfCount<Int> = 0>
-  void runKernel(std::string_view name, Int blocksize, const Inputs& input, Outputs* output) const {
-    program_.runLists(name, blocksize, hostLists(input, output), input.size());
+  void runKernel(std::string_view name, Int block, const Inputs& input, Outputs* output) const {
+    program_.runLists(name, block, hostLists(input, output), input.size());
   }
 
   /// The same, but the results stay on the device. `output` gives their sizes and first values, and is not
   /// changed.
   template <class Int, detail::IfCount<Int> = 0>
-  std::vector<GPU_Buffer> runKernelBuffer(std::string_view name, Int blocksize, const Inputs& input,
+  std::vector<GPU_Buffer> runKernelBuffer(std::string_view name, Int block, const Inputs& input,
                                           Outputs* output) const {
     std::vector<Arg> args = hostLists(input, output);
-    program_.checkLists(name, blocksize, args, input.size());
+    program_.checkLists(name, block, args, input.size());
     std::vector<GPU_Buffer> results;
     for (const auto& array : *output) results.push_back(Buffer<O>(context(), array));
     std::copy(results.begin(), results.end(), args.end() - static_cast<std::ptrdiff_t>(results.size()));
-    program_.runLists(name, blocksize, args, input.size());
+    program_.runLists(name, block, args, input.size());
     return results;
   }
 
   /// The list form on arrays that are on the device already.
   template <class Int, detail::IfCount<Int> = 0>
-  void chainKernel(std::string_view name, Int blocksize, const std::vector<GPU_Buffer>& input,
+  void chainKernel(std::string_view name, Int block, const std::vector<GPU_Buffer>& input,
                    const std::vector<GPU_Buffer>& output) const {
     std::vector<Arg> args(input.begin(), input.end());
     args.insert(args.end(), output.begin(), output.end());
-    program_.runLists(name, blocksize, args, input.size());
+    program_.runLists(name, block, args, input.size());
   }
 
   /// Replaces `output` with the buffers' contents.

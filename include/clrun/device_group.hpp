@@ -40,8 +40,8 @@ class GroupProgram {
   /// The same call as a Kernel's. The devices share the items if each writes elements of its own. Any other
   /// launch runs on the best device, or on the one that has its buffers.
   template <class Items, class... Args>
-  void runKernel(std::string_view name, const Items& rangeOrBlocksize, Args&&... args) const {
-    run(name, detail::requestOf(rangeOrBlocksize),
+  void runKernel(std::string_view name, const Items& rangeOrBlock, Args&&... args) const {
+    run(name, detail::requestOf(rangeOrBlock),
         detail::describeAll<detail::ArgLifetime::ForTheCall>(std::forward<Args>(args)...));
   }
 

@@ -16,9 +16,9 @@ inline Explanation explainCall(const Kernel& kernel, const RangeRequest& request
 ///     const clrun::Explanation why = clrun::explain(transpose, clrun::Range{n, n}, source, target, n);
 ///     std::cout << why.str();
 template <class Items, class... Args>
-Explanation explain(const Kernel& kernel, const Items& rangeOrBlocksize, Args&&... args) {
+Explanation explain(const Kernel& kernel, const Items& rangeOrBlock, Args&&... args) {
   return detail::explainCall(
-      kernel, detail::requestOf(rangeOrBlocksize),
+      kernel, detail::requestOf(rangeOrBlock),
       detail::describeAll<detail::ArgLifetime::ForTheCall>(std::forward<Args>(args)...));
 }
 

@@ -53,26 +53,26 @@ class Kernel {
   Kernel& operator=(const Kernel&) = default;
   ~Kernel() = default;
 
-  /// Launches over a Range, or with a blocksize over the outputs. Returns when the host arguments are up to
+  /// Launches over a Range, or with a block over the outputs. Returns when the host arguments are up to
   /// date and safe to reuse.
   template <class Items, class... Args>
-  void operator()(const Items& rangeOrBlocksize, Args&&... args) const {
-    internalLaunch(detail::requestOf(rangeOrBlocksize),
+  void operator()(const Items& rangeOrBlock, Args&&... args) const {
+    internalLaunch(detail::requestOf(rangeOrBlock),
                    detail::describeAll<detail::ArgLifetime::ForTheCall>(std::forward<Args>(args)...), false);
   }
 
   /// The same without waiting. Lvalue arrays must outlive the Event.
   template <class Items, class... Args>
-  Event async(const Items& rangeOrBlocksize, Args&&... args) const {
+  Event async(const Items& rangeOrBlock, Args&&... args) const {
     return Event(internalLaunch(
-        detail::requestOf(rangeOrBlocksize),
+        detail::requestOf(rangeOrBlock),
         detail::describeAll<detail::ArgLifetime::Indefinitely>(std::forward<Args>(args)...), true));
   }
 
   /// Checks a call as a launch would, and throws what that would throw beforehand. Nothing runs.
   template <class Items, class... Args>
-  CheckResult check(const Items& rangeOrBlocksize, Args&&... args) const {
-    return checkOnly(detail::requestOf(rangeOrBlocksize),
+  CheckResult check(const Items& rangeOrBlock, Args&&... args) const {
+    return checkOnly(detail::requestOf(rangeOrBlock),
                      detail::describeAll<detail::ArgLifetime::ForTheCall>(std::forward<Args>(args)...));
   }
 

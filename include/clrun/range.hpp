@@ -93,11 +93,11 @@ struct RangeRequest {
   enum class From : std::uint8_t { Range, Outputs, OneArgument };
 
   RangeRequest(const Range& given) : range(given.internal()) {}
-  explicit RangeRequest(Count blocksize) : from(From::Outputs) {
-    const std::size_t block = blocksize.get<RangeError>("a blocksize");
+  explicit RangeRequest(Count given) : from(From::Outputs) {
+    const std::size_t block = given.get<RangeError>("a block");
     if (block != 0) range.block = {block, 1, 1};
   }
-  RangeRequest(Count blocksize, std::size_t index) : RangeRequest(blocksize) {
+  RangeRequest(Count block, std::size_t index) : RangeRequest(block) {
     from = From::OneArgument;
     argument = index;
   }
@@ -107,12 +107,12 @@ struct RangeRequest {
   std::size_t argument = 0;
 };
 
-// A Range or a blocksize. Being deduced, it cannot be {n}, which could mean either.
+// A Range or a block. Being deduced, it cannot be {n}, which could mean either.
 template <class T>
 RangeRequest requestOf(const T& given) {
   constexpr bool kIsRequest = kIsCount<T> || std::is_base_of_v<Range, T> || std::is_same_v<T, RangeRequest>;
   static_assert(kIsRequest,
-                "clrun: give a blocksize (0 to let the library choose) or a clrun::Range before the kernel's "
+                "clrun: give a clrun::Range or a block (0 to let the library choose) before the kernel's "
                 "arguments");
   if constexpr (kIsRequest) {
     return RangeRequest(given);

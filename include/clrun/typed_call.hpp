@@ -9,14 +9,14 @@
 
 namespace clrun {
 
-/// The work-items of a typed call. A Range converts to it, and so does a blocksize.
+/// The work-items of a typed call. A Range converts to it, and so does a block.
 ///
 ///     blur::horizontal(clrun::Range{width, height}, source, target, radius);
 class Extent {
  public:
   template <class Items, std::enable_if_t<!std::is_same_v<Items, Context>, int> = 0>
-  Extent(const Items& rangeOrBlocksize) : request_(detail::requestOf(rangeOrBlocksize)) {}
-  /// {n} could mean a range or a blocksize.
+  Extent(const Items& rangeOrBlock) : request_(detail::requestOf(rangeOrBlock)) {}
+  /// {n} could mean a range or a block.
   template <class T>
   Extent(std::initializer_list<T>) = delete;
 

@@ -161,7 +161,7 @@ class CallWriter {
                    types_.size(), ", clrun_Args...> = 0>\n"})
             : comment() + "template <class... clrun_Args>\n";
     const std::string wanted =
-        detail::cat({label_, " takes a Range or a blocksize", parameters_.empty() ? " alone" : ", then ",
+        detail::cat({label_, " takes a Range or a block", parameters_.empty() ? " alone" : ", then ",
                      detail::join(parameters_, ", ")});
     return detail::cat(
         {heading, start(isAsync), "(clrun_Args&&... clrun_args)", qualifier, " {\n",

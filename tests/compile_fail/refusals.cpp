@@ -19,7 +19,7 @@ void call(const clrun::Cl_Interface<>& kernels, std::vector<float>& v) {
   kernels.runKernel("k", 0, Named());
 #elif defined(REFUSAL_nested)
   kernels.runKernel("k", 0, std::vector<std::vector<float> >());
-#elif defined(REFUSAL_no_blocksize)
+#elif defined(REFUSAL_no_range)
   kernels.runKernel("k", v, v);
 #elif defined(REFUSAL_no_strides)
   struct Tiled {

@@ -39,22 +39,22 @@ CLRUN_API Event ProgramSlot::runAsync(std::string_view name, const RangeRequest&
   return Event(launch({*program->internalQueue(), program->internal()->find(name), request, args, true}));
 }
 
-inline RangeRequest requestOfLists(std::string_view name, Count blocksize, std::size_t args,
+inline RangeRequest requestOfLists(std::string_view name, Count block, std::size_t args,
                                    std::size_t inputs) {
   if (args == inputs) {
     fail<RangeError>({name, ": the output list is empty; give it one sized array for each output"});
   }
-  return {blocksize, inputs};
+  return {block, inputs};
 }
 
-CLRUN_API void ProgramSlot::runLists(std::string_view name, Count blocksize, const std::vector<Arg>& args,
+CLRUN_API void ProgramSlot::runLists(std::string_view name, Count block, const std::vector<Arg>& args,
                                      std::size_t inputs) const {
-  run(name, requestOfLists(name, blocksize, args.size(), inputs), ArgVector(args));
+  run(name, requestOfLists(name, block, args.size(), inputs), ArgVector(args));
 }
 
-CLRUN_API void ProgramSlot::checkLists(std::string_view name, Count blocksize, const std::vector<Arg>& args,
+CLRUN_API void ProgramSlot::checkLists(std::string_view name, Count block, const std::vector<Arg>& args,
                                        std::size_t inputs) const {
-  const RangeRequest request = requestOfLists(name, blocksize, args.size(), inputs);
+  const RangeRequest request = requestOfLists(name, block, args.size(), inputs);
   const auto program = get();
   planLaunch({*program->internalQueue(), program->internal()->find(name), request, ArgVector(args)});
 }

@@ -104,7 +104,7 @@ TEST_CASE("An output's shape gives the range of a kernel of several dimensions, 
   CHECK_REFUSED(RangeError, program.kernel("inner")(0, grid, 3), "not proved to fill");
   CHECK_REFUSED(RangeError, program.kernel("groups")(0, grid, 3), "not proved to fill");
   CHECK_REFUSED(RangeError, program.kernel("rows")(0, o, 3), "an output with a shape");
-  CHECK_REFUSED(RangeError, program.kernel("rows")(2, grid, 3), "a blocksize of 0");
+  CHECK_REFUSED(RangeError, program.kernel("rows")(2, grid, 3), "a block of 0");
 }
 
 TEST_CASE("A helper that observes the grid is found, however it is named") {
@@ -160,7 +160,7 @@ TEST_CASE("Names and dead code refuse nothing") {
   CHECK(o == Floats(103, 3));
 }
 
-TEST_CASE("A blocksize never leaves out items that write the output") {
+TEST_CASE("A block never leaves out items that write the output") {
   const auto kernels = Interface::fromSource(R"(
     kernel void differences(global int* o, global const int* a, int n) {
       int i = get_global_id(0); if (i > 0 && i < n) o[i - 1] = a[i] - a[i - 1];
@@ -179,7 +179,7 @@ TEST_CASE("A blocksize never leaves out items that write the output") {
   }
 }
 
-TEST_CASE("A blocksize does not take a guarded array for the end of the range") {
+TEST_CASE("A block does not take a guarded array for the end of the range") {
   const auto kernels = Interface::fromSource(R"(
     kernel void scatter(global int* o, global const int* a, int n) {
       int i = get_global_id(0); if (i > 0 && i < n) o[a[i - 1]] = a[i];

@@ -1,6 +1,6 @@
 #pragma once
 
-// Every known driver fault and oddity. docs/drivers.md has the drivers that they were seen on.
+// Every known driver fault and oddity. docs/contributors/systems.md has the drivers that they were seen on.
 //
 // These are avoided on all drivers, so they need no switch:
 // - quotedIncludePath (PoCL 3.1 fails, Oclgrind crashes on a space): the library expands includes itself.

@@ -55,7 +55,7 @@ inline void checkCount(const LaunchPlan& plan) {
   const std::size_t count = plan.kernel.signature.size();
   if (plan.args.size != count) {
     plan.refuse({"takes ", count, count == 1 ? " argument" : " arguments", ", got ", plan.args.size,
-                 plan.args.size + 1 == count ? " after the blocksize or Range" : ""},
+                 plan.args.size + 1 == count ? " after the block or Range" : ""},
                 CL_INVALID_KERNEL_ARGS);
   }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The number of work-items of a call that gives only a blocksize.
+// The number of work-items of a call that gives only a block.
 
 #include "numbers.hpp"
 
@@ -8,7 +8,7 @@ namespace clrun::CLRUN_DETAIL {
 
 [[noreturn]] inline void refuseToGuess(const LaunchPlan& plan, Message why, const char* alternative = "") {
   plan.refuse<RangeError>(
-      {"cannot infer the range: ", cat(why), "; pass a clrun::Range in place of the blocksize", alternative},
+      {"cannot infer the range: ", cat(why), "; pass a clrun::Range in place of the block", alternative},
       CL_INVALID_GLOBAL_WORK_SIZE);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The range of a kernel of two or three dimensions whose call gives a blocksize of 0. It has the sides of an
+// The range of a kernel of two or three dimensions whose call gives a block of 0. It has the sides of an
 // output, in whichever order makes the kernel fill that output and step through it as it is stored.
 
 #include <optional>
@@ -29,7 +29,7 @@ class ShapeFinder {
     if (shaped == candidates.end() || range.block[0] != 0 || !plan_.kernel.usesBody) {
       refuseToGuess(
           plan_, {"the kernel may index a second dimension"},
-          ", or pass a blocksize of 0 and an output with a shape, such as an image, a view or a matrix");
+          ", or pass a block of 0 and an output with a shape, such as an image, a view or a matrix");
     }
     if (plan_.kernel.may(kBarriers | kLocalMemory | kAtomics))
       refuseToGuess(plan_, {"the kernel uses barriers, local memory or atomics"});

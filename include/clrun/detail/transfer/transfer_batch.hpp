@@ -10,7 +10,7 @@ namespace clrun::CLRUN_DETAIL {
 // Inputs up to this size are copied at the call, so that the caller need not wait for the queue.
 constexpr std::size_t kSmallInputBytes = std::size_t{64} << 10;
 
-// One call's traffic between host and device. It picks a route for each copy (docs/performance.md lists them)
+// One call's traffic between host and device. It picks a route for each copy (docs/reference/memory.md lists them)
 // and keeps what the route borrows. Whatever happens, the device is done with the host's memory when this
 // object is gone.
 class TransferBatch {
