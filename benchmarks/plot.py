@@ -1,4 +1,4 @@
-"""Draws docs/contributors/benchmarks.svg from the host-array tables of docs/contributors/benchmarks.md. It needs matplotlib."""
+"""Draws benchmarks.svg from the host-array tables of docs/contributors/benchmarks.md. It needs matplotlib."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
-PAGE = Path(__file__).resolve().parent.parent / "docs" / "performance.md"
+PAGE = Path(__file__).resolve().parent.parent / "docs" / "contributors" / "benchmarks.md"
 UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
 TICKS = ["4 B", "4 KiB", "1 MiB", "16 MiB", "1 GiB"]
 LINES = {

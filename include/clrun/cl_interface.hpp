@@ -28,10 +28,8 @@ class ProgramSlot {
   Event runAsync(std::string_view name, const RangeRequest& request, ArgList args) const;
 
   // For the list forms: the range is that of the first output.
-  void runLists(std::string_view name, Count block, const std::vector<Arg>& args,
-                std::size_t inputs) const;
-  void checkLists(std::string_view name, Count block, const std::vector<Arg>& args,
-                  std::size_t inputs) const;
+  void runLists(std::string_view name, Count block, const std::vector<Arg>& args, std::size_t inputs) const;
+  void checkLists(std::string_view name, Count block, const std::vector<Arg>& args, std::size_t inputs) const;
 
  private:
   mutable std::mutex mutex_;  // guards `current_`

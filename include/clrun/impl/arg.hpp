@@ -1,6 +1,7 @@
 #pragma once
 
 #include "../arg.hpp"
+#include "../detail/base/shared.hpp"
 #include "../detail/transfer/earlier_calls.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -29,7 +30,7 @@ CLRUN_API void copyIfInside(ArgData& arg, const void* object, std::size_t bytes)
   if (arg.kind != ArgKind::Array || arg.bytes == 0 || !Span::ofMemory(object, bytes).holds(extent.span))
     return;
   awaitEarlierCalls({extent});
-  const auto copy = std::make_shared<std::vector<char>>(arg.bytes);
+  const auto copy = makeShared<std::vector<char>>(arg.bytes);
   Copy::ofHost(arg.data, arg.bytes, arg.layout).packInto(copy->data());
   arg.data = copy->data();
   arg.layout = nullptr;

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "../cl_interface.hpp"
+#include "../detail/base/shared.hpp"
 #include "../detail/run/execute.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
-CLRUN_API ProgramSlot::ProgramSlot(const Program& program)
-    : current_(std::make_shared<const Program>(program)) {}
+CLRUN_API ProgramSlot::ProgramSlot(const Program& program) : current_(makeShared<const Program>(program)) {}
 
 CLRUN_API ProgramSlot::ProgramSlot(const std::filesystem::path& path, const BuildOptions& options)
     : ProgramSlot(Context().loadProgram(path, options)) {}
@@ -39,8 +39,7 @@ CLRUN_API Event ProgramSlot::runAsync(std::string_view name, const RangeRequest&
   return Event(launch({*program->internalQueue(), program->internal()->find(name), request, args, true}));
 }
 
-inline RangeRequest requestOfLists(std::string_view name, Count block, std::size_t args,
-                                   std::size_t inputs) {
+inline RangeRequest requestOfLists(std::string_view name, Count block, std::size_t args, std::size_t inputs) {
   if (args == inputs) {
     fail<RangeError>({name, ": the output list is empty; give it one sized array for each output"});
   }

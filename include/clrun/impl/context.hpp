@@ -1,6 +1,7 @@
 #pragma once
 
 #include "../context.hpp"
+#include "../detail/base/shared.hpp"
 #include "../detail/program/reading.hpp"
 #include "../detail/transfer/callback_thread.hpp"
 #include "../detail/transfer/open_queue.hpp"
@@ -103,7 +104,7 @@ CLRUN_API void Context::onProgress(
     std::function<bool(const std::string& kernel, double done)> handler) const {
   queue_->device.checkNotForked();
   queue_->context.setProgressHandler(
-      handler ? std::make_shared<const detail::ProgressHandler>(std::move(handler)) : nullptr);
+      handler ? detail::makeShared<const detail::ProgressHandler>(std::move(handler)) : nullptr);
 }
 
 CLRUN_API void Context::setTransferThreads(Count threads) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../detail/base/shared.hpp"
 #include "../detail/device/selection.hpp"
 #include "../device.hpp"
 
@@ -7,7 +8,7 @@ namespace clrun {
 
 CLRUN_API Device::Device(cl_device_id id) : Device(std::in_place, detail::readDeviceInfo(id)) {}
 CLRUN_API Device::Device(std::in_place_t, const detail::DeviceInfo& info)
-    : info_(std::make_shared<detail::DeviceInfo>(info)) {}
+    : info_(detail::makeShared<detail::DeviceInfo>(info)) {}
 
 CLRUN_API std::string Device::name() const { return info_->name; }
 CLRUN_API std::string Device::vendor() const { return info_->vendor; }

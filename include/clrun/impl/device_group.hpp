@@ -1,5 +1,7 @@
 #pragma once
 
+#include "../detail/base/find.hpp"
+#include "../detail/base/shared.hpp"
 #include "../detail/run/execute.hpp"
 #include "../device_group.hpp"
 
@@ -60,12 +62,12 @@ CLRUN_API void GroupProgram::run(std::string_view name, const detail::RangeReque
   const std::shared_ptr<detail::GroupState> group = state_;  // A handler may assign to this object.
   const std::vector<Program>& programs = group->programs;
   const auto hasVariables = [](const Program& program) { return program.internal()->hasVariables; };
-  const bool staysOnOneDevice = std::any_of(programs.begin(), programs.end(), hasVariables);
+  const bool staysOnOneDevice = detail::anyOf(programs, hasVariables);
 
   const auto canTake = [&](const Program& program) {
     return detail::hasAllMemory(*program.internalQueue(), args);
   };
-  const auto able = std::find_if(programs.begin(), programs.end(), canTake);
+  const auto able = detail::findIf(programs, canTake);
   const Program* leader = able != programs.end() ? &*able : programs.data();
   if (const Program* keeper = nullptr;
       staysOnOneDevice && !group->keeperOfVariables.compare_exchange_strong(keeper, leader)) {
@@ -113,7 +115,7 @@ CLRUN_API GroupProgram DeviceGroup::compile(std::string_view text, const BuildOp
 }
 
 CLRUN_API GroupProgram DeviceGroup::buildEach(detail::FunctionRef<Program(const Context&)> build) const {
-  const auto state = std::make_shared<detail::GroupState>();
+  const auto state = detail::makeShared<detail::GroupState>();
   for (std::size_t tier = 0; tier < std::size(detail::kTiers); ++tier) {
     for (const Context& context : contexts_) {
       if (detail::tierOf(context.internal()->device) == tier) state->programs.push_back(build(context));

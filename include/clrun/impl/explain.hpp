@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../detail/base/find.hpp"
 #include "../detail/explain/registers.hpp"
 #include "../detail/explain/source_causes.hpp"
 #include "../detail/plan/routes.hpp"
@@ -73,8 +74,7 @@ class BodyExplainer {
       return known.line == place.line && known.file == place.file && known.text == text;
     };
     place.text = text;
-    if (std::none_of(result_.unknowns.begin(), result_.unknowns.end(), isSame))
-      result_.unknowns.push_back(std::move(place));
+    if (!detail::anyOf(result_.unknowns, isSame)) result_.unknowns.push_back(std::move(place));
   }
 
   // A choice between two values changes no count that matters.
@@ -86,7 +86,7 @@ class BodyExplainer {
     };
     const Instruction* first = code_.instructions.begin();
     return region.first != branch || region.join - branch > kShort ||
-           std::any_of(first + branch, first + region.join, isAccess);
+           detail::anyOf(first + branch, first + region.join, isAccess);
   }
 
   void listUnknowns(const CauseFinder& finder) {
@@ -158,7 +158,7 @@ inline void refuseToExplain(const LaunchPlan& plan) {
     plan.refuse({"it would be timed with debug mode's checks; switch that off to explain it"});
   const List<Instruction>& code = plan.kernel.facts.code.instructions;
   const auto mayWriteAnywhere = [](const Instruction& at) { return at.writes() && at.origins == kAnyOrigin; };
-  if (plan.kernel.usesBody ? std::any_of(code.begin(), code.end(), mayWriteAnywhere) : plan.has(Passed::Svm))
+  if (plan.kernel.usesBody ? detail::anyOf(code, mayWriteAnywhere) : plan.has(Passed::Svm))
     plan.refuse(
         {"it may write through a pointer that is no argument, so timing it might change your data; index the "
          "arguments to explain it"});

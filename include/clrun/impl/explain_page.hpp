@@ -2,6 +2,7 @@
 
 // An Explanation as a web page, which has no script and fetches nothing.
 
+#include "../detail/base/find.hpp"
 #include "explain_text.hpp"
 
 namespace clrun {
@@ -98,7 +99,7 @@ inline std::string sourceTableOf(const Explanation& why) {
     const auto isHere = [&](const Cause& cause) {
       return cause.file == line.file && cause.line == line.line;
     };
-    const bool wastes = std::any_of(why.causes.begin(), why.causes.end(), isHere);
+    const bool wastes = detail::anyOf(why.causes, isHere);
     append(out, {wastes ? "<tr class=\"waste\">" : "<tr>", "<td class=\"n\">",
                  line.share >= 0.005 ? percentOf(line.share) : "",
                  "<td class=\"bar\"><div style=\"width:", percentOf(line.share), "\"></div><td class=\"n\">",

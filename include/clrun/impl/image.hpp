@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "../detail/base/find.hpp"
+#include "../detail/base/shared.hpp"
 #include "../detail/buffer/buffer_state.hpp"
 #include "../detail/transfer/open_queue.hpp"
 #include "../image.hpp"
@@ -50,7 +52,7 @@ inline bool hasImageFormat(cl_context context, cl_mem_object_type type, const cl
   cl_uint count = 0;
   if (clGetSupportedImageFormats(context, CL_MEM_READ_WRITE, type, 512, formats, &count) != CL_SUCCESS)
     return true;
-  return std::any_of(formats, formats + std::min(count, 512U), [&](const cl_image_format& format) {
+  return detail::anyOf(formats, formats + std::min(count, 512U), [&](const cl_image_format& format) {
     return format.image_channel_order == wanted.image_channel_order &&
            format.image_channel_data_type == wanted.image_channel_data_type;
   });
@@ -201,7 +203,7 @@ CLRUN_API ImagePart::ImagePart(const Context& context, cl_mem_object_type type,
   ++queue_->context.recorder.allocations;
   pixel_ = {detail::channelScalar(format.image_channel_data_type), false,
             detail::info<std::size_t>(clGetImageInfo, handle()(), CL_IMAGE_ELEMENT_SIZE)};
-  made->memory = std::make_shared<detail::DeviceMemory>(*queue_, handle()(), bytes());
+  made->memory = detail::makeShared<detail::DeviceMemory>(*queue_, handle()(), bytes());
   made->home = queue_->pools->context;
   made->home->recorder.residentBytes += bytes();
   made->memory->imageSize = size;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../detail/base/shared.hpp"
 #include "../detail/plan/held_arguments.hpp"
 #include "../detail/run/execute.hpp"
 #include "../kernel.hpp"
@@ -25,7 +26,7 @@ CLRUN_API Signature Kernel::signature() const&& { return signature(); }
 CLRUN_API Kernel Kernel::hold(std::string_view parameter, const detail::ArgData& argument) const {
   detail::KernelState& kernel = internal();
   Kernel result = *this;
-  result.held_ = std::make_shared<detail::HeldArguments>(
+  result.held_ = detail::makeShared<detail::HeldArguments>(
       detail::holdArgument(*queue_, kernel, held_.get(), parameter, argument));
   return result;
 }

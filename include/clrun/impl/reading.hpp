@@ -16,6 +16,7 @@
 #include "../detail/analysis/fill.hpp"
 #include "../detail/analysis/uses.hpp"
 #include "../detail/base/scoped_value.hpp"
+#include "../detail/base/shared.hpp"
 #include "../detail/program/disk_cache.hpp"
 #include "../detail/program/lane_prospects.hpp"
 
@@ -49,7 +50,7 @@ CLRUN_API std::shared_ptr<ProgramState> loadHandle(const SharedContext& context,
 CLRUN_API std::string writeFromUnit(ProgramState& program, FunctionRef<std::string(Unit&)> write) {
   const std::lock_guard lock(program.mutex);
   if (!program.unit) {
-    auto unit = std::make_shared<Unit>(*program.text);
+    auto unit = makeShared<Unit>(*program.text);
     unit->parse();
     program.unit = std::move(unit);
   }

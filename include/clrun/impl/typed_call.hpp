@@ -1,5 +1,7 @@
 #pragma once
 
+#include "../detail/base/find.hpp"
+#include "../detail/base/shared.hpp"
 #include "../detail/plan/binding.hpp"
 #include "../detail/program/reading.hpp"
 #include "../detail/transfer/live_queues.hpp"
@@ -27,7 +29,7 @@ inline BuildSettings settingsOf(const TypedFile& file, std::size_t variant, Buil
   std::vector<Define> defines;
   for (const Define& own : options.internal().defines) {
     const auto replaces = [&](const Define& other) { return other.name == own.name; };
-    if (std::none_of(given.defines.begin(), given.defines.end(), replaces)) defines.push_back(own);
+    if (!anyOf(given.defines, replaces)) defines.push_back(own);
   }
   given.defines.insert(given.defines.begin(), defines.begin(), defines.end());
   given.flags.insert(0, options.internal().flags);
@@ -97,7 +99,7 @@ struct TypedPrograms::Own {
 
 CLRUN_API TypedPrograms::TypedPrograms(const TypedFile& file, const Context& context,
                                        const BuildOptions& options)
-    : file_(&file), context_(context), own_(std::make_shared<Own>()) {
+    : file_(&file), context_(context), own_(makeShared<Own>()) {
   own_->settings = options.internal();
   const std::size_t count = std::max<std::size_t>(splitAt(file.variants, '\n').size(), 1);
   for (std::size_t variant = 0; variant < count; ++variant) {

@@ -3,6 +3,7 @@
 // What a launch is sure to write, on every path. Only this may skip an upload. Each sure write is narrowed to
 // the ids and turns that its guard allows, and counts only if the guard is then true for all of them.
 
+#include "../base/find.hpp"
 #include "footprint.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -91,7 +92,7 @@ inline bool findBytesWritten(const KernelFacts& facts, std::uint32_t object, con
       known = joined;
       return true;
     };
-    if (std::none_of(boxes.begin(), boxes.end(), takesIn)) boxes.push(bytes);
+    if (!anyOf(boxes, takesIn)) boxes.push(bytes);
   }
   return boxes.size() <= kMostBoxes;
 }

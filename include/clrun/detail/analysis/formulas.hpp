@@ -6,6 +6,7 @@
 // same amount in each turn, and which test ends the loop. The second gives those registers their value in
 // turn k. Whatever is not understood becomes an unknown value, so the formulas only ever say too much.
 
+#include "../base/find.hpp"
 #include "limits.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -324,7 +325,7 @@ class FormulaFinder {
         terms.isConstant(count) && isOnlyExit && terms[count].value > 0 && terms[count].value < 4096;
 
     const auto isSame = [&](const Comparison& known) { return known.term == test; };
-    const Comparison* tested = std::find_if(comparisons_.begin(), comparisons_.end(), isSame);
+    const Comparison* tested = findIf(comparisons_, isSame);
     if (!isOnlyExit || tested == comparisons_.end() || !runsInEachTurn(header, tested->at) ||
         code_.instructions[tested->at].c != kNone)
       return;
@@ -359,7 +360,7 @@ class FormulaFinder {
   // Whether a counter of full width is compared with a small constant, so that it cannot wrap.
   bool isRising(const List<Changed>& changes, TermId test) const {
     return terms[terms[test].b].isLinear && terms.isConstant(terms[test].b) &&
-           std::any_of(changes.begin(), changes.end(), [&](const Changed& change) {
+           anyOf(changes, [&](const Changed& change) {
              return change.placeholder == terms[test].a && sizeOf(change.type) >= 4 &&
                     terms[change.before.term].isLinear && change.step != kNone && terms[change.step].isLinear;
            });

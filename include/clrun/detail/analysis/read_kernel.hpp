@@ -2,6 +2,7 @@
 
 // Takes one kernel of a parsed program through the analysis: translation, formulas, uses, order and summary.
 
+#include "../base/find.hpp"
 #include "../frontend/unit.hpp"
 #include "members.hpp"
 #include "order.hpp"
@@ -24,14 +25,13 @@ inline std::vector<CastType> castsOf(std::uint32_t object, const FormulaFinder& 
     const KernelType type = kernelTypeOf(target);
     const auto isSame = [&](const Type* known) { return areSame(*known, target); };
     if ((cast.origins & originOf(object)) == 0 || !type.known() || sizeOf(type.element.base) == 1 ||
-        seen.size() == kMostCasts || std::any_of(seen.begin(), seen.end(), isSame))
+        seen.size() == kMostCasts || anyOf(seen, isSame))
       continue;
     seen.push(&target);
     casts.push_back({type, MemberLister().membersOf(target)});
     const std::vector<Member>& members = casts.back().members;
     const auto isByte = [](const Member& member) { return sizeOf(member.base) == 1; };
-    mayHoldBytes = mayHoldBytes || (target.record != nullptr &&
-                                    (members.empty() || std::any_of(members.begin(), members.end(), isByte)));
+    mayHoldBytes = mayHoldBytes || (target.record != nullptr && (members.empty() || anyOf(members, isByte)));
   }
   for (const FoundAccess& access : found.accesses) {
     if (!mayHoldBytes && access.instruction->bytes == 1 && !access.isEscape && access.origins != kAnyOrigin &&

@@ -3,6 +3,7 @@
 // Boils the accesses of a kernel down to its facts. Accesses with one formula are merged, and only the steps
 // that some formula needs are kept.
 
+#include "../base/find.hpp"
 #include "formulas.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -268,7 +269,7 @@ class Summary {
                             access.instruction->value,
                             access.instruction->value + access.instruction->bytes,
                             {}};
-      const auto same = std::find_if(merged.begin(), merged.end(), [&](const SureWrite& known) {
+      const auto same = findIf(merged, [&](const SureWrite& known) {
         return known.offset == added.offset && known.start == added.start && known.end == added.end;
       });
       if (same != merged.end()) {

@@ -5,6 +5,7 @@
 // lies ahead of each register, until that settles at every loop. It leaves its results in the loads' flags.
 // It assumes that the formulas have noted what each access may touch.
 
+#include "../base/find.hpp"
 #include "flow.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -143,9 +144,7 @@ inline bool isComputedFrom(const Instruction& store, const Instruction& load) {
   if (&load > &store || &store - &load > kFarthest) return false;
   List<Register> carriers;
   carriers.push(load.result);
-  const auto carries = [&](Register index) {
-    return std::find(carriers.begin(), carriers.end(), index) != carriers.end();
-  };
+  const auto carries = [&](Register index) { return hasItem(carriers, index); };
   for (const Instruction* at = &load + 1; at != &store; ++at) {
     if (at->result == kNone) continue;
     const bool passesOn = carries(at->a) || carries(at->b);

@@ -3,6 +3,7 @@
 // Which values and branches may differ between the items of a group. A variable varies if it is ever given a
 // value that does, or is assigned where only some items are. That is repeated until nothing more is found.
 
+#include "../base/find.hpp"
 #include "../frontend/builtins.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -34,9 +35,7 @@ class Variance {
  private:
   using Kind = Node::Kind;
 
-  static bool has(const List<const void*>& set, const void* member) {
-    return std::find(set.begin(), set.end(), member) != set.end();
-  }
+  static bool has(const List<const void*>& set, const void* member) { return hasItem(set, member); }
   void add(List<const void*>& set, const void* member, bool belongs) {
     if (!belongs || has(set, member)) return;
     set.push(member);

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "config.hpp"
+#include "find.hpp"
 
 namespace clrun::CLRUN_DETAIL {
 
@@ -77,7 +78,11 @@ class List : public ByteList {
   void truncate(std::size_t count) { used_ = count * sizeof(T); }
   template <class Test>
   void removeIf(const Test& test) {
-    truncate(static_cast<std::size_t>(std::remove_if(begin(), end(), test) - begin()));
+    T* kept = begin();
+    for (const T& item : *this) {
+      if (!test(item)) *kept++ = item;
+    }
+    truncate(static_cast<std::size_t>(kept - begin()));
   }
   void growTo(std::size_t count, T item = {}) {
     while (used_ < count * sizeof(T)) push(item);

@@ -3,6 +3,8 @@
 // What the library knows about one buffer or image: which queues have used it, and whether it still has to
 // be filled with zeros.
 
+#include "../base/find.hpp"
+#include "../base/shared.hpp"
 #include "../transfer/queue_state.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -26,9 +28,7 @@ struct DeviceMemory {
   DeviceMemory(const QueueState& queue, cl_mem memory, std::size_t size, const void* over = nullptr)
       : handle(memory), bytes(size), host(over), first{queue.commands.timeline} {}
 
-  bool isIdle() const {
-    return first.isOver() && std::all_of(others.begin(), others.end(), std::mem_fn(&Use::isOver));
-  }
+  bool isIdle() const { return first.isOver() && allOf(others, std::mem_fn(&Use::isOver)); }
 
   // For memory that the application has dropped. The driver keeps it until its last use has ended.
   // The caller holds no queue's lock, since another thread may take two of them in the other order.
@@ -89,7 +89,7 @@ class SharedMemory {
       return known;
     // The application may drop it at once, and the library would not hear of that.
     queue.commands.timeline->charge(bytes);
-    return known = std::make_shared<DeviceMemory>(queue, handle, bytes, host);
+    return known = makeShared<DeviceMemory>(queue, handle, bytes, host);
   }
 
   // Whether `holds` is true of a queue that may still have work on this memory.
@@ -99,7 +99,7 @@ class SharedMemory {
       const std::lock_guard order(use.queue->order);
       return !use.isOver() && holds(*use.queue);
     };
-    return matches(memory.first) || std::any_of(memory.others.begin(), memory.others.end(), matches);
+    return matches(memory.first) || anyOf(memory.others, matches);
   }
 
   // Fills blank memory with zeros before the application gets its handle, which it may use on any queue.

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "../base/shared.hpp"
 #include "buffer_state.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -32,7 +33,7 @@ class Mapping {
       }
       return {mapping, static_cast<char*>(mapping->data_) + (wanted.span.begin - region.span.begin)};
     }
-    mapping = std::make_shared<Mapping>(buffer);
+    mapping = makeShared<Mapping>(buffer);
     mapping->map();
     allocation.mappings.emplace_back(wanted, mapping);
     lock.unlock();

@@ -4,6 +4,7 @@
 #include <thread>
 #include <utility>
 
+#include "../base/shared.hpp"
 #include "timeline.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -31,7 +32,7 @@ struct Tracking {
 class OrderedQueue {
  public:
   OrderedQueue(ContextState& context, const cl::CommandQueue& adopted)
-      : timeline(std::make_shared<Timeline>(context)),
+      : timeline(makeShared<Timeline>(context)),
         context_(context),
         adopted_(adopted() != nullptr),
         plain_(adopted) {

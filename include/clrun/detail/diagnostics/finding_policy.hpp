@@ -7,6 +7,7 @@
 #include "../../error.hpp"
 #include "../base/environment.hpp"
 #include "../base/function_ref.hpp"
+#include "../base/shared.hpp"
 #include "debug_notes.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -25,8 +26,7 @@ class FindingPolicy {
 
   // The old handler is destroyed under no lock.
   void setHandler(Handler handler) {
-    std::shared_ptr<const Handler> held =
-        handler ? std::make_shared<const Handler>(std::move(handler)) : nullptr;
+    std::shared_ptr<const Handler> held = handler ? makeShared<const Handler>(std::move(handler)) : nullptr;
     const std::lock_guard lock(mutex_);
     handler_.swap(held);
     hasHandler_ = handler_ != nullptr;

@@ -4,6 +4,7 @@
 // limits. A compute unit of a GPU is taken to pass one cache line, or one row of its banks, in the time of
 // four warps' multiply-adds.
 
+#include "../base/find.hpp"
 #include "device_limits.hpp"
 #include "source_map.hpp"
 
@@ -204,7 +205,7 @@ class CauseFinder {
       const bool isOfArray = isAccess && (at.origins & (originOf(code_.arrays) - 1)) != 0;
       return at.type == Scalar::Double && (isOfArray || at.kind == Instruction::Kind::Number);
     };
-    return std::any_of(code_.instructions.begin(), code_.instructions.end(), movesDouble);
+    return anyOf(code_.instructions, movesDouble);
   }
 
   const KernelState& kernel_;

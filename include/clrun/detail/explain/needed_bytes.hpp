@@ -2,6 +2,7 @@
 
 // The bytes that a launch has to move, however well it is written.
 
+#include "../base/find.hpp"
 #include "../plan/numbers.hpp"
 #include "sample.hpp"
 
@@ -55,7 +56,7 @@ inline double sizeOfUnion(const List<StridedBox>& boxes, std::int64_t arrayBytes
       }
       const auto holds = [&](const StridedBox& earlier) { return holdsByte(earlier, byte); };
       if (byte >= 0 && byte < arrayBytes &&
-          std::none_of(static_cast<const StridedBox*>(boxes.begin()), &box, holds))
+          !anyOf(static_cast<const StridedBox*>(boxes.begin()), &box, holds))
         ++own;
     }
     size += static_cast<double>(box.bytes()) * own / kSamples;

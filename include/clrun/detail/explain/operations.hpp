@@ -3,6 +3,7 @@
 // What an instruction costs in arithmetic. The figures are the least that a compiler could make of it.
 
 #include "../analysis/code.hpp"
+#include "../base/find.hpp"
 #include "../base/hash.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -15,7 +16,7 @@ inline bool isCallOf(const Instruction& instruction, std::string_view names) {
     return static_cast<std::int64_t>(checksum(name) >> 2) == instruction.value;
   };
   const std::vector<std::string> all = splitAt(names, ' ');
-  return std::any_of(all.begin(), all.end(), isName);
+  return anyOf(all, isName);
 }
 
 inline bool isCastFrom(const Instruction& instruction, Scalar type) {

@@ -2,6 +2,7 @@
 
 // Counts what a launch does, from a sample of its groups.
 
+#include "../base/find.hpp"
 #include "../witness/search.hpp"
 #include "warp_runner.hpp"
 
@@ -53,8 +54,7 @@ class LaunchSampler {
       return array.object == kNone || array.isBounded;
     };
     std::int64_t most = (launch_[kSize + dimension] - 1) / block + 1;
-    std::int64_t least =
-        std::all_of(facts_.parameters.begin(), facts_.parameters.end(), isBounded) ? 1 : most;
+    std::int64_t least = allOf(facts_.parameters, isBounded) ? 1 : most;
     Footprint footprint(facts_, launch_);
     const auto mayHappen = [&](const PossibleAccess& access) { return footprint.mayHappen(access); };
     while (least < most) {
@@ -62,7 +62,7 @@ class LaunchSampler {
       ItemBox rest = allItems(launch_);
       rest[dimension].low += middle * block;
       footprint.cover(rest);
-      if (std::any_of(facts_.accesses.begin(), facts_.accesses.end(), mayHappen)) {
+      if (anyOf(facts_.accesses, mayHappen)) {
         least = middle + 1;
       } else {
         most = middle;

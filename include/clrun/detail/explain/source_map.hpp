@@ -4,6 +4,7 @@
 
 #include "../../explanation.hpp"
 #include "../analysis/read_kernel.hpp"
+#include "../base/find.hpp"
 #include "../program/reading.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -47,7 +48,7 @@ class SourceMap {
       const auto isInside = [&](const Node* node) {
         return node->first >= function.body && node->first < function.end;
       };
-      if (std::any_of(translator.out.from.nodes.begin(), translator.out.from.nodes.end(), isInside))
+      if (anyOf(translator.out.from.nodes, isInside))
         addLines(vocabulary.fileOf(*function.first), function.first->line, function.end[-1].line, texts);
     }
   }

@@ -5,6 +5,7 @@
 // Code under a branch on data is skipped. Of a long counted loop, a dozen turns stand for the rest.
 
 #include "../analysis/flow.hpp"
+#include "../base/find.hpp"
 #include "../witness/loop_proofs.hpp"
 #include "../witness/witness.hpp"
 #include "counts.hpp"
@@ -167,8 +168,7 @@ class WarpRunner {
     const double slots = weight_ * (isAccess || instruction.kind == Kind::Branch ? 1 : operations_[pc_] / 2);
     counts.slots += slots;
     for (std::size_t i = 0; active_.size() != items_.size() && i < items_.size(); ++i) {
-      if (std::find(active_.begin(), active_.end(), &items_[i]) == active_.end())
-        counts_.of[items_[i].partedAt].idleSlots += slots / kWarpItems;
+      if (!hasItem(active_, &items_[i])) counts_.of[items_[i].partedAt].idleSlots += slots / kWarpItems;
     }
   }
 
@@ -225,7 +225,7 @@ class WarpRunner {
 
   void branch(const Instruction& instruction) {
     const auto isOnData = [&](const Item* item) { return !item->registers[instruction.a].isKnown(); };
-    if (std::any_of(active_.begin(), active_.end(), isOnData)) return skipBranch();
+    if (anyOf(active_, isOnData)) return skipBranch();
     std::size_t jumping = 0;
     for (Item* item : active_) {
       const bool jumps = item->registers[instruction.a].bits == 0;
@@ -296,7 +296,7 @@ class WarpRunner {
     const auto jumpsBack = [&](const Instruction& at) {
       return at.jumps() && at.target() < code_.indexOf(at);
     };
-    const bool hasInnerLoop = std::any_of(&code_.instructions[header], &code_.instructions[pc_], jumpsBack);
+    const bool hasInnerLoop = anyOf(&code_.instructions[header], &code_.instructions[pc_], jumpsBack);
     const std::int64_t sampledTurns = hasInnerLoop ? 4 : 12;
     constexpr std::size_t kAnyLength = 1000;
     std::int64_t left = Interval::kFar;

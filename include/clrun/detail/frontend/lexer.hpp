@@ -19,7 +19,7 @@ inline bool isWordChar(char c) {
 }
 
 inline bool isIdentifier(std::string_view text) {
-  return !text.empty() && !isDigit(text[0]) && std::all_of(text.begin(), text.end(), isWordChar);
+  return !text.empty() && !isDigit(text[0]) && allOf(text, isWordChar);
 }
 
 inline std::size_t countLines(std::string_view text) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "../base/fail.hpp"
+#include "../base/find.hpp"
 #include "../base/system.hpp"
 #include "embedded.hpp"
 
@@ -122,7 +123,7 @@ inline bool areOneFile(const Places& embedded) {
   const auto isLikeFirst = [&](const SourceFile& place) {
     return place.embedded()->contents == embedded[0].embedded()->contents;
   };
-  return std::all_of(embedded.begin(), embedded.end(), isLikeFirst);
+  return allOf(embedded, isLikeFirst);
 }
 
 inline std::vector<fs::path> foldersOfKernelPath() {

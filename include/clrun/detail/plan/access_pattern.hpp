@@ -3,6 +3,7 @@
 // How the items of a launch walk through their arrays. The footprints' formulas say how far apart the
 // accesses of neighbouring items lie, and how often loops turn. This only ever decides what is fastest.
 
+#include "../base/find.hpp"
 #include "auto_block.hpp"
 #include "numbers.hpp"
 
@@ -30,7 +31,7 @@ class AccessPattern {
 
   template <class Test>
   bool any(const Test& holds) const {
-    return std::any_of(accesses.begin(), accesses.end(), holds);
+    return anyOf(accesses, holds);
   }
 
   bool walks() const {

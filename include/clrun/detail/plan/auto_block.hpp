@@ -4,6 +4,7 @@
 
 #include "../../range.hpp"
 #include "../analysis/terms.hpp"
+#include "../base/find.hpp"
 #include "../program/program_state.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -34,7 +35,7 @@ inline Shape idealBlock(const RangeData& range, const KernelState& kernel, const
   // Whole rows stream best, but PoCL's masked vector code for a guard is quicker in rows that it can unroll.
   constexpr Shape kTile{32, 8, 1};
   const auto isGuarded = [](const PossibleAccess& access) { return access.guard != Terms::kTrue; };
-  const bool hasGuards = std::any_of(kernel.facts.accesses.begin(), kernel.facts.accesses.end(), isGuarded);
+  const bool hasGuards = anyOf(kernel.facts.accesses, isGuarded);
   return hasGuards && device.quirks.compilesPerBlockSize && divides(kTile, range.size) ? kTile
                                                                                        : Shape{4096, 1, 1};
 }

@@ -4,6 +4,7 @@
 // them. That serves four ends: arrays that do not fit, several devices, slices of time, and transfers that
 // overlap the kernel.
 
+#include "../base/shared.hpp"
 #include "check_split.hpp"
 #include "choose_copy.hpp"
 #include "fit.hpp"
@@ -67,7 +68,7 @@ class CutChooser {
       }
     }
     cut.isTimed = isTimed_;
-    plan_.cut = std::make_shared<Cut>(std::move(cut));
+    plan_.cut = makeShared<Cut>(std::move(cut));
     return true;
   }
 

@@ -4,6 +4,7 @@
 // checks those accesses alone. If none can be made, the launch runs as it is, unless two stores to one
 // element have values that most likely differ.
 
+#include "../base/find.hpp"
 #include "check_setup.hpp"
 #include "choose_copy.hpp"
 
@@ -46,7 +47,7 @@ inline Span findInnerPart(const LaunchPlan& plan, std::size_t axis) {
     box[axis].high = box[axis].low + static_cast<std::int64_t>(end - border) - 1;
     box[axis].low += static_cast<std::int64_t>(border);
     footprint.cover(box, suspected);
-    if (std::none_of(facts.accesses.begin(), facts.accesses.end(), mayOverrun)) return {border, end - border};
+    if (!anyOf(facts.accesses, mayOverrun)) return {border, end - border};
   }
   return {};
 }

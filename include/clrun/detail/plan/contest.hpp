@@ -7,6 +7,7 @@
 // tried as constants. Lanes, if the launch has them, are one more candidate. Unasked, a trial is made only
 // when a tenth of the time so far would pay for its turning out slow.
 
+#include "../base/find.hpp"
 #include "choose_copy.hpp"
 #include "gpu_block.hpp"
 
@@ -161,7 +162,7 @@ class Contest {
 
   // Whether a block on the way to this one was already far slower than the best.
   bool isHopeless(const BlockCandidate& candidate) const {
-    return std::any_of(candidates_, candidates_ + count_, [&](const BlockCandidate& tried) {
+    return anyOf(candidates_, candidates_ + count_, [&](const BlockCandidate& tried) {
       const bool wasSlow = tried.results != 0 && tried.nanos > 1.3 * winner().nanos;
       return wasSlow && tried.isFixed == candidate.isFixed && liesOnTheWay(tried.block, candidate.block);
     });

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "../analysis/fill.hpp"
+#include "../base/find.hpp"
 #include "infer.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -25,7 +26,7 @@ class ShapeFinder {
   std::size_t settle(RangeData& range) {
     const auto hasShape = [&](std::size_t index) { return sidesOf(index)[1] != 0; };
     const List<std::size_t>& candidates = outputs_.empty() ? emptyOutputs_ : outputs_;
-    const std::size_t* shaped = std::find_if(candidates.begin(), candidates.end(), hasShape);
+    const std::size_t* shaped = findIf(candidates, hasShape);
     if (shaped == candidates.end() || range.block[0] != 0 || !plan_.kernel.usesBody) {
       refuseToGuess(
           plan_, {"the kernel may index a second dimension"},
@@ -73,8 +74,7 @@ class ShapeFinder {
     do {
       const Shape size{items[sideOf[0]], items[sideOf[1]], items[sideOf[2]]};
       numbers_.setRange({3, size, {}, {1, 1, 1}});
-      bool fits = size != found && std::all_of(outputs_.begin(), outputs_.end(),
-                                               [&](std::size_t index) { return fills(index); });
+      bool fits = size != found && allOf(outputs_, [&](std::size_t index) { return fills(index); });
       for (std::size_t d = 0; d < 3 && fits; ++d)
         fits =
             size[d] == 1 || stepAlong(d, output) == element * static_cast<std::int64_t>(strides[sideOf[d]]);
@@ -95,7 +95,7 @@ class ShapeFinder {
       const bool isId = step.kind == Step::Kind::Variable && index >= 3 && index < kFirstCounter;
       return (isSize || isId) && (step.neededBy & originOf(written.object)) != 0;
     };
-    return written.object != kNone && std::none_of(facts_.steps.begin(), facts_.steps.end(), isOfBlock) &&
+    return written.object != kNone && !anyOf(facts_.steps, isOfBlock) &&
            bytesSurelyWritten(facts_, written.object, numbers_) == bytesOf(output);
   }
 

@@ -3,6 +3,7 @@
 // Foretells how long a launch will take, from the last few of its kernel that were timed. The time is taken
 // to grow at most in step with the items, and with each integer argument.
 
+#include "../base/shared.hpp"
 #include "auto_block.hpp"
 #include "numbers.hpp"
 
@@ -17,7 +18,7 @@ class Paces {
                    const cl::Event& last = {}) {
     Pace pace{sizesOf(plan), nanos, first, last};
     const std::lock_guard lock(plan.kernel.mutex);
-    if (!plan.kernel.paces) plan.kernel.paces = std::make_shared<Paces>();
+    if (!plan.kernel.paces) plan.kernel.paces = makeShared<Paces>();
     Paces& self = *plan.kernel.paces;
     self.collect(plan.queue.context.recorder);
     last() != nullptr ? void(self.running_ = std::move(pace)) : self.add(std::move(pace));

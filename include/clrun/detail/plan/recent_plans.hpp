@@ -4,6 +4,7 @@
 // library adds to its cost. A plan is kept only if it follows from the call alone, so that making it again
 // would give the same.
 
+#include "../base/shared.hpp"
 #include "choose_cut.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -89,7 +90,7 @@ class RecentPlans {
 
   static void keep(const LaunchPlan& plan, const CallKey& key) {
     const std::lock_guard lock(plan.kernel.mutex);
-    if (!plan.kernel.recentPlans) plan.kernel.recentPlans = std::make_shared<RecentPlans>(plan, key);
+    if (!plan.kernel.recentPlans) plan.kernel.recentPlans = makeShared<RecentPlans>(plan, key);
     if (!followsFromCall(plan)) return;
     RecentPlans& self = *plan.kernel.recentPlans;
     Kept& kept = self.kept_[self.made_++ % self.kept_.size()];

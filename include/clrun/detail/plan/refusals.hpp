@@ -3,6 +3,7 @@
 // Puts a witness into words: what goes wrong, how to mend it, and the narrowest way past it. What the device
 // finds gets the same words.
 
+#include "../base/find.hpp"
 #include "launch_words.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -57,7 +58,7 @@ inline bool isUpdate(const Code& code, const Instruction& access) {
            other.kind == (access.writes() ? Instruction::Kind::Load : Instruction::Kind::Store);
   };
   return !access.has(Instruction::kShared) && access.kind != Instruction::Kind::GroupCopy &&
-         std::any_of(code.instructions.begin(), code.instructions.end(), isOtherHalf);
+         anyOf(code.instructions, isOtherHalf);
 }
 
 inline const char* adviceOnRace(const LaunchWords& words, const Witness& race, bool bothWrite) {
@@ -95,7 +96,7 @@ inline const char* adviceOnRace(const LaunchWords& words, const Witness& race, b
   if (bothWrite && isLocal) return "Use an atomic, or put a barrier between the two";
   const Instruction* first = code.instructions.begin();
   if (bothWrite &&
-      std::any_of(first, race.read != nullptr ? race.read : std::max(race.at, race.other), isBareStore))
+      anyOf(first, race.read != nullptr ? race.read : std::max(race.at, race.other), isBareStore))
     return "Give the element its first value before the launch, and update it with an atomic";
   if (bothWrite) return "Use an atomic or, for a total, clrun::sum() of <clrun/algorithms.hpp>";
   if (isLocal) return "Put a barrier between the two";

@@ -3,6 +3,7 @@
 // Decides what travels between host and device, where each array lies meanwhile, and when the caller waits.
 
 #include "../analysis/fill.hpp"
+#include "../base/find.hpp"
 #include "aliases.hpp"
 #include "auto_block.hpp"
 
@@ -40,7 +41,7 @@ inline bool findWrittenBoxes(const LaunchPlan& plan, std::size_t index, const It
            travelsWell(box);
   };
   return findBytesWritten(facts, facts.parameters[index].object, plan.numbers, items, boxes) &&
-         std::all_of(boxes.begin(), boxes.end(), isGood);
+         allOf(boxes, isGood);
 }
 
 inline bool fillsBoxes(const LaunchPlan& plan, std::size_t index) {

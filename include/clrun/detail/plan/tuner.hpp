@@ -3,6 +3,7 @@
 // Finds a kernel's fastest blocks by timing the launches that its caller makes anyway. Each size of range has
 // a contest. Their winners are kept in one entry of the disk cache, with a line for each size.
 
+#include "../base/shared.hpp"
 #include "../program/disk_cache.hpp"
 #include "contest.hpp"
 
@@ -20,7 +21,7 @@ class Tuner {
     std::unique_lock lock(kernel.mutex);
     if (kernel.tuner) return *kernel.tuner;
     lock.unlock();
-    auto made = std::make_shared<Tuner>(kernel);
+    auto made = makeShared<Tuner>(kernel);
     lock.lock();
     if (!kernel.tuner) kernel.tuner = std::move(made);
     return *kernel.tuner;
@@ -77,7 +78,7 @@ class Tuner {
       return std::static_pointer_cast<Contest>(*known);
     const std::string head = headOf(range);
     const std::size_t line = remembered_.rfind(head);
-    auto contest = std::make_shared<Contest>(
+    auto contest = makeShared<Contest>(
         plan, line != std::string::npos ? std::string_view(remembered_).substr(line + head.size()) : "");
     contests_.add(bytesOfKey(key), contest);
     return contest;

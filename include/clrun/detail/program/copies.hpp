@@ -2,6 +2,7 @@
 
 // The builds of a kernel other than its usual one. Each is made when a call first needs it.
 
+#include "../base/shared.hpp"
 #include "reading.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -64,7 +65,7 @@ inline std::shared_ptr<KernelCopy> findCopy(KernelState& kernel, std::string_vie
   const std::lock_guard lock(kernel.mutex);
   if (const std::shared_ptr<void>* known = kernel.copies.find(key))
     return std::static_pointer_cast<KernelCopy>(*known);
-  auto added = std::make_shared<KernelCopy>();
+  auto added = makeShared<KernelCopy>();
   kernel.copies.add(key, added);
   return added;
 }

@@ -2,6 +2,7 @@
 
 // What lanes would do for a kernel. That is worked out once, when a launch is first large enough to ask.
 
+#include "../base/shared.hpp"
 #include "copies.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -17,7 +18,7 @@ inline const LaneProspects& laneProspectsOf(KernelState& kernel) {
   std::unique_lock lock(kernel.mutex);
   if (kernel.laneProspects) return *kernel.laneProspects;
   lock.unlock();
-  auto found = std::make_shared<const LaneProspects>(findLaneProspects(kernel));
+  auto found = makeShared<const LaneProspects>(findLaneProspects(kernel));
   lock.lock();
   if (!kernel.laneProspects) kernel.laneProspects = std::move(found);
   return *kernel.laneProspects;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "../base/find.hpp"
 #include "cache_key.hpp"
 #include "disk_cache.hpp"
 
@@ -131,8 +132,7 @@ class ProgramLoader {
     entry_.signatures = readSignatures(program_, device_);
     if (!spirv.empty()) {
       readSpirVNumbers(spirv, entry_.signatures);
-    } else if (std::any_of(entry_.signatures.begin(), entry_.signatures.end(),
-                           [](const Signature& kernel) { return !kernel.hasArgInfo; })) {
+    } else if (anyOf(entry_.signatures, [](const Signature& kernel) { return !kernel.hasArgInfo; })) {
       // The application built it without asking for argument info.
       const std::string source = infoText(clGetProgramInfo, program_(), CL_PROGRAM_SOURCE);
       flags_ = infoText(clGetProgramBuildInfo, program_(), device_.id, CL_PROGRAM_BUILD_OPTIONS);

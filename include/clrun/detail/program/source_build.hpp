@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 
+#include "../base/find.hpp"
 #include "../frontend/recursion.hpp"
 #include "../rewrite/faster_copies.hpp"
 #include "ask_conditions.hpp"
@@ -28,8 +29,7 @@ class SourceBuild {
     for (;;) {
       Unit unit(text);
       const std::vector<Condition>& conditions = unit.program.conditions;
-      const bool asksFirst =
-          std::any_of(conditions.begin(), conditions.end(), std::mem_fn(&Condition::isDoubtful));
+      const bool asksFirst = anyOf(conditions, std::mem_fn(&Condition::isDoubtful));
       const auto wasMisjudged = [&] { return askConditions(context_, unit.program, flags, text.answers); };
       if (asksFirst && wasMisjudged()) continue;
 
@@ -148,10 +148,9 @@ class SourceBuild {
         return nameInSource(signature.name, device_) == reading.name &&
                findMismatch(*reading.kernel, signature).empty();
       };
-      return !reading.facts.isUnaliased ||
-             std::any_of(entry.signatures.begin(), entry.signatures.end(), agrees);
+      return !reading.facts.isUnaliased || anyOf(entry.signatures, agrees);
     };
-    return std::all_of(readings.begin(), readings.end(), isConfirmed);
+    return allOf(readings, isConfirmed);
   }
 
   static void refuseRecursion(const Unit& unit) {
@@ -172,7 +171,7 @@ class SourceBuild {
     for (const Signature& signature : entry.signatures) {
       const std::string name = nameInSource(signature.name, device_);
       const auto isNamed = [&](const Reading& reading) { return reading.name == name; };
-      const auto reading = std::find_if(readings.begin(), readings.end(), isNamed);
+      const auto reading = findIf(readings, isNamed);
       std::size_t noBudget = 0;
       KernelFacts& facts = entry.facts.emplace_back(
           confirmed(reading != readings.end() ? std::move(*reading) : readKernel(unit, name, noBudget), unit,

@@ -9,6 +9,7 @@
 // their paths join. Items that are apart do not wait at a barrier, but report it.
 
 #include "../analysis/variance.hpp"
+#include "../base/find.hpp"
 #include "token_editor.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -65,8 +66,7 @@ class BarrierVotes {
 
   static bool holds(const Node& node, const Token* token) { return token >= node.first && token < node.end; }
   static bool hasAny(const List<const Node*>& nodes, const Token* first, const Token* end) {
-    return std::any_of(nodes.begin(), nodes.end(),
-                       [&](const Node* node) { return node->first >= first && node->first < end; });
+    return anyOf(nodes, [&](const Node* node) { return node->first >= first && node->first < end; });
   }
 
   // The innermost statement around `token` that this kind of jump leaves.
@@ -107,7 +107,7 @@ class BarrierVotes {
     if (sure != nullptr)
       return cat({"if (!(", apart, ") && clrun_disagree(clrun_state, ", variable, " != ", skipping, ", ",
                   siteOf_(*sure), ")) ", variable, " = ", skipping, ";"});
-    if (std::find(scopes_.begin(), scopes_.end(), &scope) == scopes_.end()) scopes_.push(&scope);
+    if (!hasItem(scopes_, &scope)) scopes_.push(&scope);
     const std::string own = variableOf(scope);
     return cat({"if (!(", apart, ")) ", own, " = clrun_disagree(clrun_state, ", variable,
                 skipping != 0 ? cat({" == ", skipping}) : "", ", -1);"});
@@ -239,8 +239,7 @@ class BarrierVotes {
   std::string fencesOf(const Node& barrier) const {
     const Node& flags = *barrier.lhs;
     const auto isCalled = [](const Token& token) { return token.symbol->isName && (&token)[1].is("("); };
-    if (flags.assigns || variance_.parts(barrier) || std::any_of(flags.first, flags.end, isCalled))
-      return "~0U";
+    if (flags.assigns || variance_.parts(barrier) || anyOf(flags.first, flags.end, isCalled)) return "~0U";
     return editor_.textOf(flags.first, flags.end);
   }
 

@@ -5,6 +5,7 @@
 // its findings, that of its shadows, and its setup. The kernel keeps a state in private memory, and every
 // other function takes a pointer to that, and whether the items of the group are apart.
 
+#include "../base/find.hpp"
 #include "barrier_votes.hpp"
 #include "device_checks.hpp"
 #include "device_shadows.hpp"
@@ -49,7 +50,7 @@ class CheckedCopyWriter {
     const auto recordsReads = [](const CheckedSite& site) {
       return site.has(kSiteIsShadowed) && site.has(kSiteReads | kSiteIsAtomic);
     };
-    if (std::none_of(found.sites.begin(), found.sites.end(), recordsReads)) copy_.wordsOfGrain = 1;
+    if (!anyOf(found.sites, recordsReads)) copy_.wordsOfGrain = 1;
 
     const auto numberSite = [&](const Node& node) { return found.sites.size() + addOtherSite(node); };
     BarrierVotes votes(functions_, editor_, numberSite);
@@ -124,7 +125,7 @@ class CheckedCopyWriter {
       const Entity* named = token->symbol->entity;
       if (named != nullptr && named->kind == Entity::Kind::Function) return true;
     }
-    return std::any_of(sites.begin(), sites.end(), [&](const CheckedSite& site) {
+    return anyOf(sites, [&](const CheckedSite& site) {
       return site.has(kSiteReads) && site.node->first >= loop.first && site.node->first < loop.end;
     });
   }
@@ -146,7 +147,7 @@ class CheckedCopyWriter {
             ? "__global uchar* clrun_reports, __global ulong* clrun_shadows, const clrun_setup_t clrun_setup"
             : "__global clrun_log_t* clrun_log";
     for (const Parser::Heading& heading : unit_.parser.headings) {
-      if (std::find(functions_.begin(), functions_.end(), heading.function) == functions_.end()) continue;
+      if (!hasItem(functions_, heading.function)) continue;
       editor.addFirstInList(heading.parameters, heading.function == kernel.function
                                                     ? ofKernel
                                                     : "clrun_state_t* clrun_state, const uint clrun_apart");

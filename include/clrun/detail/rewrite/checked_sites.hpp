@@ -7,6 +7,7 @@
 #include "../../signature.hpp"
 #include "../analysis/race_rules.hpp"
 #include "../analysis/read_kernel.hpp"
+#include "../base/find.hpp"
 #include "check_layout.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -175,7 +176,7 @@ class SiteFinder {
     const bool isShadowed = (site.origins & watch_->shadowed) != 0;
     if (isShadowed && site.has(kSiteWrites) && !site.has(kSiteIsAtomic | kSiteIsCopy)) return true;
     const auto isHere = [&](std::uint32_t access) { return from_.nodes[access] == site.node; };
-    return std::any_of(watch_->accesses.begin(), watch_->accesses.end(), isHere);
+    return anyOf(watch_->accesses, isHere);
   }
 
   // Whether it touches every byte from its start to its end.
@@ -188,11 +189,10 @@ class SiteFinder {
 
   // One call of a helper may use a lane that another does not.
   bool hasLaneOfOtherCall(const CheckedSite& site) const {
-    return !site.has(kSiteWrites) &&
-           std::any_of(unusedLanes_.begin(), unusedLanes_.end(), [&](std::uint32_t lane) {
-             return from_.nodes[lane] == site.node && code_.instructions[lane].value >= site.start &&
-                    code_.instructions[lane].value < site.end;
-           });
+    return !site.has(kSiteWrites) && anyOf(unusedLanes_, [&](std::uint32_t lane) {
+      return from_.nodes[lane] == site.node && code_.instructions[lane].value >= site.start &&
+             code_.instructions[lane].value < site.end;
+    });
   }
 
   // An array that this pointer only reads may be written through another.

@@ -4,6 +4,7 @@
 
 #include "../../signature.hpp"
 #include "../analysis/facts.hpp"
+#include "../base/find.hpp"
 #include "../base/lane_shape.hpp"
 #include "../base/recent_table.hpp"
 #include "check_layout.hpp"
@@ -53,7 +54,7 @@ inline const char* whyNoOtherGrid(const KernelFacts& facts, const Signature& sig
     return parameter.addressSpace == AddressSpace::Local;
   };
   if (!facts.isFollowed) return "its body was not followed";
-  if (may(kBarriers | kLocalMemory | kSubGroups) || std::any_of(signature.begin(), signature.end(), isLocal))
+  if (may(kBarriers | kLocalMemory | kSubGroups) || anyOf(signature, isLocal))
     return "the items of a group may work together";
   if (may(kState | kCallsKernel)) return "it calls a kernel, or uses a variable of the program";
   return signature.requiredBlock[0] != 0 ? "it requires a block" : nullptr;

@@ -7,6 +7,7 @@
 // means. Each line keeps its number. Where added or written-out text has a name that the program has made a
 // macro of, that one statement is written out whole, and the macro is set aside for it.
 
+#include "../base/find.hpp"
 #include "../frontend/preprocessed.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -145,7 +146,7 @@ class CopyWriter {
   void writeStatement(Span statement) {
     const Passage* first = program_.passages.begin() + statement.begin;
     const Passage* end = program_.passages.begin() + statement.end;
-    if (std::none_of(first, end, [&](const Passage& passage) { return isEdited(passage); })) return;
+    if (!anyOf(first, end, [&](const Passage& passage) { return isEdited(passage); })) return;
     if (!findClashes(statement, false).empty()) return writeWithoutMacros(statement);
     for (const Passage* passage = first; passage != end; ++passage) {
       needsWritingOut(*passage) ? writeOut(*passage) : keep(*passage);

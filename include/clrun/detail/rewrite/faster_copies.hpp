@@ -3,6 +3,7 @@
 // Copies of a program that tell the driver's compiler what only the caller knows: that the arrays of a call
 // do not overlap, and which integers it passes.
 
+#include "../base/find.hpp"
 #include "check_layout.hpp"
 #include "lanes_copy.hpp"
 
@@ -13,7 +14,7 @@ namespace clrun::CLRUN_DETAIL {
 inline bool addRestrict(const Entity& kernel, const KernelFacts& facts, bool mayRace, TokenEditor& editor) {
   const auto& all = facts.parameters;
   if (!facts.isFollowed || (facts.uses & (kFollowsPointers | kCallsKernel)) != 0 ||
-      std::any_of(all.begin(), all.end(), [](const ParameterFacts& array) { return array.hasEscaped; }))
+      anyOf(all, [](const ParameterFacts& array) { return array.hasEscaped; }))
     return false;
   // To the compiler, another item's access is one through another pointer.
   const bool itemsMeet = mayRace || (facts.uses & (kBarriers | kAtomics | kFences | kSubGroups)) != 0;

@@ -3,6 +3,7 @@
 // Finds the elements that a loop can hold in variables, as in "for (...) c[i] += ...". A compiler does that
 // for one item, but not for several lanes, since it cannot know that their elements differ.
 
+#include "../base/find.hpp"
 #include "lane_speller.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -57,8 +58,7 @@ class HeldElementFinder {
   }
 
   bool isHeld(const Node& element) const {
-    return std::any_of(held.begin(), held.end(),
-                       [&](const HeldElement& one) { return arrayOf(*one.element) == arrayOf(element); });
+    return anyOf(held, [&](const HeldElement& one) { return arrayOf(*one.element) == arrayOf(element); });
   }
 
   bool staysPut(const Node& element) const {
@@ -76,9 +76,9 @@ class HeldElementFinder {
   bool meansTheSameOutside(const Node& element) const {
     const auto isNamedInElement = [&](const Node& node) {
       const auto isItsName = [&](const Token& token) { return token.symbol == node.entity->name->symbol; };
-      return node.kind == Node::Kind::Declare && std::any_of(element.first, element.end, isItsName);
+      return node.kind == Node::Kind::Declare && anyOf(element.first, element.end, isItsName);
     };
-    return std::none_of(loop_.first, loop_.end, declaresType) && !anyNode(loop_, isNamedInElement);
+    return !anyOf(loop_.first, loop_.end, declaresType) && !anyNode(loop_, isNamedInElement);
   }
 
   // Whether it is an argument to which no other pointer can lead, since the kernel only ever indexes it.

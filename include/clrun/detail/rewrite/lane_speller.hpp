@@ -2,6 +2,7 @@
 
 // Writes a run of a kernel's tokens as one lane sees it, with that lane's variables and ids.
 
+#include "../base/find.hpp"
 #include "../base/lane_shape.hpp"
 #include "../frontend/unit.hpp"
 #include "lane_variables.hpp"
@@ -83,7 +84,7 @@ class LaneSpeller {
       token = found->end;
       return inPlaceOf(first, token, found->variable.nameIn(lane));
     }
-    const Run* run = std::find_if(runs.begin(), runs.end(), startsHere);
+    const Run* run = findIf(runs, startsHere);
     const bool isAlongX = variables_.runAxis == kAlongX;
     const auto items = static_cast<std::int64_t>(isAlongX ? lane.x * spacing : lane.y);
     if (run == runs.end() || items == 0) return spellToken(first, lane);

@@ -12,6 +12,7 @@
 
 #include <set>
 
+#include "../base/find.hpp"
 #include "../base/scoped_value.hpp"
 #include "held_elements.hpp"
 
@@ -83,7 +84,7 @@ class LaneWriter {
     const auto isOfNode = [&](const LaneSpeller::Substitute& one) {
       return one.first == node.first && one.end == node.end;
     };
-    if (std::any_of(speller_.substitutes.begin(), speller_.substitutes.end(), isOfNode)) return false;
+    if (anyOf(speller_.substitutes, isOfNode)) return false;
     if (node.kind >= Kind::Block && node.kind != Kind::Declare) return hasLongLoop(node);
     return (helperOf(node) != nullptr && hasLongLoop(*node.entity->body)) ||
            anyPart(node, [&](const Node& part) { return keepsLongLoop(part); });
@@ -385,10 +386,10 @@ class LaneWriter {
   // Whether each name in the helper means the same where the kernel stands.
   bool fitsInKernel(const Unit::Declaration& helper) const {
     const Unit::Declaration& kernel = definitionOf(kernel_);
-    if (helper.end > kernel.first || std::any_of(helper.first, helper.end, declaresType) ||
-        std::any_of(kernel.body, kernel.end, declaresType))
+    if (helper.end > kernel.first || anyOf(helper.first, helper.end, declaresType) ||
+        anyOf(kernel.body, kernel.end, declaresType))
       return false;
-    return std::none_of(helper.parameters, helper.end, [&](const Token& token) {
+    return !anyOf(helper.parameters, helper.end, [&](const Token& token) {
       if (speller_.isVariable(&token) || (&token)[-1].isIn(" . -> ")) return false;
       const Entity* meant = token.symbol->entity;
       const bool isFunction = meant != nullptr && meant->kind == Entity::Kind::Function;
@@ -427,8 +428,7 @@ class LaneWriter {
           meant != nullptr && meant->kind == Entity::Kind::Typedef && meant->type->kind == Type::Kind::Array;
       return isArrayType || token.is("(");
     };
-    return std::none_of(definition.parameters + 1, definition.body, meansOtherwise) &&
-           fitsInKernel(definition);
+    return !anyOf(definition.parameters + 1, definition.body, meansOtherwise) && fitsInKernel(definition);
   }
 
   void writeHelper(const Node& call) {

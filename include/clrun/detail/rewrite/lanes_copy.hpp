@@ -5,6 +5,7 @@
 // that padding is all that it adds.
 
 #include "../../signature.hpp"
+#include "../base/find.hpp"
 #include "lane_writer.hpp"
 #include "piece_copy.hpp"
 
@@ -43,14 +44,12 @@ inline const char* whyNoLanes(const KernelFacts& facts, const Signature& signatu
     return "its items may meet through atomics or volatile memory";
   if ((facts.uses & kPrints) != 0) return "it prints";
   const auto hasEscaped = [](const ParameterFacts& array) { return array.hasEscaped; };
-  if ((facts.uses & kFollowsPointers) != 0 ||
-      std::any_of(facts.parameters.begin(), facts.parameters.end(), hasEscaped))
+  if ((facts.uses & kFollowsPointers) != 0 || anyOf(facts.parameters, hasEscaped))
     return "some of its pointers were not followed";
   const auto scatters = [&](const PossibleAccess& access) {
     return access.isWrite && access.isFromData && access.object < facts.code.arrays;
   };
-  if (std::any_of(facts.accesses.begin(), facts.accesses.end(), scatters))
-    return "data says where it writes, so its items may meet";
+  if (anyOf(facts.accesses, scatters)) return "data says where it writes, so its items may meet";
   return nullptr;
 }
 
@@ -64,7 +63,7 @@ inline bool hidesVariable(const Unit& unit, const Token* token) {
   do {
     ++token;
     depth += token->is("(") ? 1 : token->is(")") ? -1 : 0;
-    if (std::any_of(unit.parser.mentions.begin(), unit.parser.mentions.end(), isNamesake)) return true;
+    if (anyOf(unit.parser.mentions, isNamesake)) return true;
   } while (depth > 0);
   return false;
 }
@@ -92,8 +91,7 @@ inline const Node* findFirstRepeated(const Unit& unit, const List<const Entity*>
     if (isBlock && node.first->is("(")) refuse(*node.first, "a statement inside an expression");
     if (isTable(node)) refuse(*node.first, "a constant table after other statements");
     const auto opensType = [](const Token& token) { return token.isIn(" { typedef "); };
-    if (isBlock && node.name != nullptr && node.lhs != nullptr &&
-        std::any_of(node.first, node.name, opensType))
+    if (isBlock && node.name != nullptr && node.lhs != nullptr && anyOf(node.first, node.name, opensType))
       refuse(*node.first, "a type and a variable in one declaration");
   };
   for (const Node* statement = first; statement != nullptr; statement = statement->next) {

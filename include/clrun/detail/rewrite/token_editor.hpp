@@ -2,6 +2,7 @@
 
 // Gathers the edits that make a copy of a kernel. Every copy is made with this.
 
+#include "../base/find.hpp"
 #include "../frontend/unit.hpp"
 #include "copy_writer.hpp"
 
@@ -138,9 +139,7 @@ inline void renameParameter(const Unit::Declaration& function, const Entity& par
 // Removes the functions that the kernel cannot reach, and gives those that it can. Throws NotUnderstood.
 inline List<const Entity*> removeOtherFunctions(const Unit& unit, const Entity& kernel, TokenEditor& editor) {
   List<const Entity*> reached;
-  const auto isReached = [&](const Entity* function) {
-    return std::find(reached.begin(), reached.end(), function) != reached.end();
-  };
+  const auto isReached = [&](const Entity* function) { return hasItem(reached, function); };
   const Vocabulary& vocabulary = unit.program.vocabulary;
   for (const CallSite* site = unit.parser.outerCalls; site != nullptr; site = site->next) {
     if (site->call->entity != nullptr) vocabulary.giveUp(*site->call->name, {"this call is in no function"});

@@ -2,6 +2,7 @@
 
 // The host's side of debug mode's log. It starts the log, and turns what the checked copy found into errors.
 
+#include "../base/find.hpp"
 #include "device_findings.hpp"
 #include "findings.hpp"
 
@@ -102,7 +103,7 @@ class CheckLogReader {
         return false;
     }
     const auto isHere = [&](const Instruction* read) { return words_.code.areSpeltAlike(*read, site); };
-    return std::any_of(plan_.verdict->unusedReads.begin(), plan_.verdict->unusedReads.end(), isHere);
+    return anyOf(plan_.verdict->unusedReads, isHere);
   }
 
   void noteGap(const std::string& what) const {

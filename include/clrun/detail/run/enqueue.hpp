@@ -2,6 +2,7 @@
 
 // Hands one piece of a planned launch, whose arrays are all on the device, to the driver.
 
+#include "../base/find.hpp"
 #include "../plan/aliases.hpp"
 #include "../plan/pace.hpp"
 #include "../plan/words.hpp"
@@ -260,8 +261,7 @@ inline void handOverSvm(const LaunchPlan& plan, FunctionRef<void()> enqueue) {
       if (!plan[i].is(Passed::Svm)) continue;
       const HostAllocation block = queue.pools->hostMemory.find(plan[i].svm);
       const auto isSame = [&](const HostAllocation& other) { return other.data == block.data; };
-      if (block.kind != HostKind::CoarseSvm || std::any_of(unmapped.begin(), unmapped.end(), isSame))
-        continue;
+      if (block.kind != HostKind::CoarseSvm || anyOf(unmapped, isSame)) continue;
       queue.submit("unmap shared virtual memory", [&](cl_command_queue handle, cl_event* event) {
         return HostMemory::unmapSvm(handle, block, event);
       });

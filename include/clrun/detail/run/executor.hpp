@@ -4,6 +4,7 @@
 // and fetches the results. Every launch goes through these, and a whole launch is one piece. Blocking,
 // asynchronous and debug calls differ only in who waits, and when.
 
+#include "../base/find.hpp"
 #include "placement.hpp"
 #include "stand_ins.hpp"
 #include "turns.hpp"
@@ -60,8 +61,7 @@ class Executor {
   bool isKernelLast() const {
     const auto isCommand = [](const Copy& copy) { return copy.buffer != nullptr; };
     if (watcher_ && !watcher_->needsKernelsEvent()) return false;
-    return !plan.has(Passed::Svm) && !standIns_ && guards_ == nullptr &&
-           std::none_of(downloads_.begin(), downloads_.end(), isCommand);
+    return !plan.has(Passed::Svm) && !standIns_ && guards_ == nullptr && !anyOf(downloads_, isCommand);
   }
 
   // Enqueues the rest of the call, and seals `transfers`. `last` is the event of the last piece, or null.

@@ -6,6 +6,7 @@
 // After a failure or a cancel, it fetches the results of every piece that did run. The host then holds
 // exactly the results of the items that the schedule lists as complete.
 
+#include "../base/find.hpp"
 #include "../plan/choose_cut.hpp"
 #include "executor.hpp"
 #include "schedule.hpp"
@@ -150,8 +151,7 @@ class PieceRunner {
   }
 
   std::unique_lock<std::mutex> tryToOverlap() const {
-    const bool areApart =
-        std::all_of(cut_.streamed.begin(), cut_.streamed.end(), std::mem_fn(&StreamedArray::isApart));
+    const bool areApart = allOf(cut_.streamed, std::mem_fn(&StreamedArray::isApart));
     if (!canOverlap(queue_.device) || cut_.streamed.empty() || !areApart) return {};
     return queue_.pools->rings.tryPermit();
   }

@@ -2,6 +2,7 @@
 
 // What the caller hears of a launch that stops midway.
 
+#include "../base/find.hpp"
 #include "schedule.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -36,8 +37,7 @@ inline std::string describeItems(const std::vector<ItemRange>& items) {
 [[noreturn]] inline void failMidway(const LaunchPlan& plan, const Schedule& schedule, const Error& cause) {
   const Cut& cut = *plan.cut;
   const auto isFetched = [&](const StreamedArray& array) { return plan[array.index].sharing.isKept; };
-  const bool hasResults =
-      schedule.unfetched.empty() || std::any_of(cut.streamed.begin(), cut.streamed.end(), isFetched);
+  const bool hasResults = schedule.unfetched.empty() || anyOf(cut.streamed, isFetched);
   const std::vector<ItemRange> items = itemsOfCells(cut, hasResults ? schedule.completed : List<Span>());
 
   std::string message = cat({plan.kernel.signature.name, ": ", cause.what(), "\nOf ",

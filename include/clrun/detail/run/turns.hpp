@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "../base/shared.hpp"
 #include "../plan/launch_plan.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -27,7 +28,7 @@ class LaunchTurns {
   // Earlier work may need another thread to enqueue something first, so it is waited for before reserving.
   void reserve() {
     QueueState& queue = plan_.queue;
-    reservation = std::make_shared<Reservation>(queue.commands.timeline);
+    reservation = makeShared<Reservation>(queue.commands.timeline);
     do {
       during([] {});
       if (!queue.commands.isIdle())

@@ -2,6 +2,7 @@
 
 // The device's memory for the streamed arrays of a cut launch, and what travels for each piece.
 
+#include "../base/find.hpp"
 #include "placement.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -35,8 +36,7 @@ class Windows {
   }
 
   bool isInPlace(cl_mem buffer) const {
-    return std::any_of(windows_.begin(), windows_.end(),
-                       [&](const Window& window) { return window.inPlace() == buffer; });
+    return anyOf(windows_, [&](const Window& window) { return window.inPlace() == buffer; });
   }
 
  private:

@@ -6,6 +6,7 @@
 #include <list>
 #include <set>
 
+#include "../base/find.hpp"
 #include "live_queues.hpp"
 #include "pending_call.hpp"
 
@@ -173,7 +174,7 @@ class CallbackThread {
     };
     for (std::list<Entry>* list : {&due_, &waiting_}) {
       while (depth_ < kDeepest) {
-        const auto next = std::find_if(list->begin(), list->end(), isAwaited);
+        const auto next = findIf(*list, isAwaited);
         if (next == list->end()) break;
         runFrom(*list, next);
       }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "../base/recent_table.hpp"
+#include "../base/shared.hpp"
 #include "bounce_arena.hpp"
 #include "bus_buffers.hpp"
 #include "staging_rings.hpp"
@@ -17,7 +18,7 @@ struct ProgramState;
 
 // The memory that all queues of a context share.
 struct MemoryPools {
-  explicit MemoryPools(Selection selection) : context(std::make_shared<ContextState>(std::move(selection))) {}
+  explicit MemoryPools(Selection selection) : context(makeShared<ContextState>(std::move(selection))) {}
 
   static constexpr std::size_t kLargeCallBytes = std::size_t{8} << 20;
 

@@ -2,6 +2,7 @@
 
 // The ways in which a Context gets its queue.
 
+#include "../base/shared.hpp"
 #include "live_queues.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -26,11 +27,11 @@ inline std::shared_ptr<QueueState> forCallers(const std::shared_ptr<QueueState>&
   const std::lock_guard lock(context.handlersMutex);
   std::shared_ptr<const void> keeper = context.handlersKeeper.lock();
   if (!keeper) context.handlersKeeper = keeper = makeForThisProcess<HandlersKeeper>(queue->pools->context);
-  return {std::make_shared<Holder>(queue, std::move(keeper)), queue.get()};
+  return {makeShared<Holder>(queue, std::move(keeper)), queue.get()};
 }
 
 inline std::shared_ptr<QueueState> openQueue(Selection selection, const cl::CommandQueue& adopted = {}) {
-  return forCallers(LiveQueues::make(std::make_shared<MemoryPools>(std::move(selection)), adopted));
+  return forCallers(LiveQueues::make(makeShared<MemoryPools>(std::move(selection)), adopted));
 }
 
 // The default context is never destroyed: at exit its driver may be gone already. Its queue is finished
@@ -44,7 +45,7 @@ CLRUN_SHARED inline std::shared_ptr<QueueState> defaultQueue() {
   static auto* const shared = new Shared;
   const std::lock_guard lock(shared->mutex);
   if (!shared->queue) {
-    shared->queue = LiveQueues::make(std::make_shared<MemoryPools>(select({})));
+    shared->queue = LiveQueues::make(makeShared<MemoryPools>(select({})));
     shared->queue->context.isDefault = true;
   }
   if (std::shared_ptr<QueueState> queue = shared->users.lock()) return queue;

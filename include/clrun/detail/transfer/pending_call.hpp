@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "../base/find.hpp"
 #include "host_uses.hpp"
 #include "transfer_batch.hpp"
 
@@ -141,8 +142,7 @@ class PendingCall : public std::enable_shared_from_this<PendingCall> {
   void wrapUp(cl_int state) noexcept {
     std::unique_lock lock(mutex_);
     state == CL_COMPLETE ? endTransfers() : noteFailure([&] { queue->commands.checkWait(state); });
-    const bool freesMemory =
-        !failure_ && std::any_of(hostUses.begin(), hostUses.end(), std::mem_fn(&HostUse::isTemporary));
+    const bool freesMemory = !failure_ && anyOf(hostUses, std::mem_fn(&HostUse::isTemporary));
     lock.unlock();
     if (freesMemory) completeQuietly();
   }

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "../base/find.hpp"
 #include "../device/ordered_queue.hpp"
 #include "../device/reservation.hpp"
 #include "memory_pools.hpp"
@@ -64,8 +65,7 @@ class QueueState {
   void holdUntil(const Timeline::Dependency& dependency) {
     for (;;) {
       std::unique_lock order(commands.timeline->order);
-      const auto other = std::find_if(reservations.begin(), reservations.end(),
-                                      std::mem_fn(&Reservation::keepsOutThisThread));
+      const auto other = findIf(reservations, std::mem_fn(&Reservation::keepsOutThisThread));
       if (other == reservations.end()) return commands.waitFor(dependency);
       const std::shared_ptr<Reservation> awaited = *other;
       order.unlock();

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "../base/find.hpp"
 #include "staged_copies.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -10,9 +11,9 @@ namespace clrun::CLRUN_DETAIL {
 // Inputs up to this size are copied at the call, so that the caller need not wait for the queue.
 constexpr std::size_t kSmallInputBytes = std::size_t{64} << 10;
 
-// One call's traffic between host and device. It picks a route for each copy (docs/reference/memory.md lists them)
-// and keeps what the route borrows. Whatever happens, the device is done with the host's memory when this
-// object is gone.
+// One call's traffic between host and device. It picks a route for each copy (docs/reference/memory.md lists
+// them) and keeps what the route borrows. Whatever happens, the device is done with the host's memory when
+// this object is gone.
 class TransferBatch {
  public:
   enum class Mode : std::uint8_t {
@@ -214,8 +215,7 @@ class TransferBatch {
   };
 
   bool isInPlace(cl_mem buffer) const {
-    return std::any_of(inPlace_.begin(), inPlace_.end(),
-                       [&](const cl::Buffer& own) { return own() == buffer; });
+    return anyOf(inPlace_, [&](const cl::Buffer& own) { return own() == buffer; });
   }
 
   bool takeBounce(Copy& copy, bool must) {

@@ -7,6 +7,8 @@
 #include <array>
 #include <list>
 
+#include "../base/find.hpp"
+#include "../base/shared.hpp"
 #include "../memory/host_memory.hpp"
 #include "../rewrite/check_layout.hpp"
 
@@ -23,7 +25,7 @@ struct WatchSlot {
 
 // It lives as long as the thread, and unlike the thread's id, is never taken for another's.
 CLRUN_SHARED inline std::weak_ptr<const void> tokenOfThread() {
-  thread_local const std::shared_ptr<const void> token = std::make_shared<char>();
+  thread_local const std::shared_ptr<const void> token = makeShared<char>();
   return token;
 }
 
@@ -44,8 +46,7 @@ struct Watch {
   bool isOfThisThread() const { return thread.lock() == tokenOfThread().lock(); }
   bool isOwn(const Finding& finding) const { return finding.ticket == slot.ticket; }
   bool hasFindings() const {
-    return std::any_of(findings.begin(), findings.end(),
-                       [&](const Finding& finding) { return isOwn(finding); });
+    return anyOf(findings, [&](const Finding& finding) { return isOwn(finding); });
   }
 };
 

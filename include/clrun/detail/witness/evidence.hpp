@@ -2,14 +2,10 @@
 
 // What the checkers have seen so far in one search.
 
+#include "../base/find.hpp"
 #include "witness.hpp"
 
 namespace clrun::CLRUN_DETAIL {
-
-template <class T>
-bool holds(const List<T>& list, const T& item) {
-  return std::find(list.begin(), list.end(), item) != list.end();
-}
 
 class Evidence {
  public:
@@ -27,7 +23,7 @@ class Evidence {
     const auto isSame = [&](const Witness& known) {
       return subjectOf(code_, known) == subjectOf(code_, witness);
     };
-    return witness && std::none_of(known_.begin(), known_.end(), isSame) ? witness : Witness{};
+    return witness && !anyOf(known_, isSame) ? witness : Witness{};
   }
 
   void prove(const Witness& witness) {

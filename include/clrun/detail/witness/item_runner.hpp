@@ -9,6 +9,7 @@
 // turns of a long counted loop in the same way.
 
 #include "../analysis/flow.hpp"
+#include "../base/find.hpp"
 #include "item_memory.hpp"
 #include "loop_proofs.hpp"
 
@@ -221,7 +222,7 @@ class ItemRunner {
     const auto divides = [](const Instruction& at) {
       return at.kind == Kind::Barrier || (at.kind == Kind::Label && at.value != 0);
     };
-    return std::none_of(&code_.instructions[header + 1], code_.instructions.begin() + end, divides);
+    return !anyOf(&code_.instructions[header + 1], code_.instructions.begin() + end, divides);
   }
 
   // Makes unknown whatever these instructions may change. What they assign gets the `fault` of the condition

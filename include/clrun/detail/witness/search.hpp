@@ -10,6 +10,7 @@
 
 #include <cfenv>
 
+#include "../base/find.hpp"
 #include "group_runner.hpp"
 #include "loop_checker.hpp"
 
@@ -116,10 +117,10 @@ class WitnessSearch {
       left += steps - 56;
       return left <= 0 || found || evidence_.sure;
     };
-    bool isOver = std::any_of(items_.begin(), items_.end(), endsSearch);
+    bool isOver = anyOf(items_, endsSearch);
     const std::size_t done = items_.size();
     if (!isOver) addPartners();
-    isOver = isOver || std::any_of(items_.begin() + done, items_.end(), endsSearch);
+    isOver = isOver || anyOf(items_.begin() + done, items_.end(), endsSearch);
     const std::int64_t count =
         std::min<std::int64_t>(extent(0) * extent(1) * extent(2), hasDoubts ? 512 : 32);
     for (std::int64_t i = 0; i < count && !isOver; ++i) isOver = endsSearch(nearCorner(i / 2, i % 2 == 0));
@@ -150,7 +151,7 @@ class WitnessSearch {
     List<std::uint64_t> groups;
     for (const Witness& read : evidence_.storedReads) {
       const std::uint64_t group = HostItem(launch_, read.item).group;
-      if (holds(groups, group) || groups.size() == kMostGroups) continue;
+      if (hasItem(groups, group) || groups.size() == kMostGroups) continue;
       groups.push(group);
       Meetings own(facts_, launch_, evidence_);
       RunOptions options{&own};
@@ -215,7 +216,7 @@ class WitnessSearch {
     for (std::size_t d = 0; d < 3; ++d) {
       if (item[d] < all_[d].low || item[d] > all_[d].high) return;
     }
-    if (std::find(items_.begin(), items_.end(), item) == items_.end()) items_.push(item);
+    if (!hasItem(items_, item)) items_.push(item);
   }
 
   // Adds the first and the last item for which `mayMatter` holds of the footprint.

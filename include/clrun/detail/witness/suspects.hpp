@@ -3,6 +3,7 @@
 // What the formulas alone say about overruns, for all items at once.
 
 #include "../analysis/footprint.hpp"
+#include "../base/find.hpp"
 #include "../base/hash.hpp"
 #include "evidence.hpp"
 
@@ -38,7 +39,7 @@ class Suspects {
             {Witness::Kind::Overrun, &facts_.code.instructions[access->instruction], {}, access->object});
     }
     const auto mayGoUnused = [&](const Instruction& read) {
-      return holds(read.has(Instruction::kSurelyUsed) ? unusedReads : evidence.unusedReads, &read);
+      return hasItem(read.has(Instruction::kSurelyUsed) ? unusedReads : evidence.unusedReads, &read);
     };
     evidence.suspicions.removeIf([&](const Witness& suspicion) {
       return suspicion.kind == Witness::Kind::Overrun &&
@@ -57,19 +58,17 @@ class Suspects {
     const auto mayLeave = [&](const PossibleAccess& access) {
       return access.object == suspicion.object && footprint_.mayOverrun(access);
     };
-    return std::none_of(facts_.accesses.begin(), facts_.accesses.end(), mayLeave);
+    return !anyOf(facts_.accesses, mayLeave);
   }
 
   // A watch on a helper's read holds for all of its calls, and another one may overrun without harm.
   bool hasHarmlessTwin(const Instruction& read) {
     footprint_.cover(allItems(launch_));
-    return !read.writes() &&
-           std::any_of(facts_.accesses.begin(), facts_.accesses.end(), [&](const PossibleAccess& access) {
-             const Instruction& twin = facts_.code.instructions[access.instruction];
-             return twin.site != read.site && facts_.code.areSpeltAlike(twin, read) &&
-                    !twin.has(Instruction::kSurelyUsed) && !access.isFromData &&
-                    footprint_.mayOverrun(access);
-           });
+    return !read.writes() && anyOf(facts_.accesses, [&](const PossibleAccess& access) {
+      const Instruction& twin = facts_.code.instructions[access.instruction];
+      return twin.site != read.site && facts_.code.areSpeltAlike(twin, read) &&
+             !twin.has(Instruction::kSurelyUsed) && !access.isFromData && footprint_.mayOverrun(access);
+    });
   }
 
   // A box's footprint may hold more than its items touch, so this halves the box down to single items, for as

@@ -4,6 +4,7 @@
 // reach global memory, or to decide a store there. Values carry a mark of such a read, and this keeps the
 // reads.
 
+#include "../base/find.hpp"
 #include "host_item.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -74,7 +75,7 @@ class UseChecker {
     List<const Instruction*>& list =
         haveReturned && !mayHaveUsedBadRead ? evidence_.unusedReads : evidence_.maybeUsedReads;
     for (const Witness& read : badReads_) {
-      if (!hasHandedOver_ && !holds(list, read.at)) list.push(read.at);
+      if (!hasHandedOver_ && !hasItem(list, read.at)) list.push(read.at);
     }
     badReads_.clear();
     conditionalReads.clear();

@@ -2,6 +2,8 @@
 
 // Gives a launch its verdict: nothing is wrong, something is sure to be, or only data can settle it.
 
+#include "../base/find.hpp"
+#include "../base/shared.hpp"
 #include "history.hpp"
 #include "search.hpp"
 #include "suspects.hpp"
@@ -9,7 +11,7 @@
 namespace clrun::CLRUN_DETAIL {
 
 inline SharedVerdict sharedOrNull(Verdict verdict) {
-  return verdict.empty() ? nullptr : std::make_shared<const Verdict>(std::move(verdict));
+  return verdict.empty() ? nullptr : makeShared<const Verdict>(std::move(verdict));
 }
 
 // Each search ends at its first mistake, so the next one passes over those that are known.
@@ -26,7 +28,7 @@ inline SharedVerdict searchLaunch(const KernelFacts& facts, const LaunchNumbers&
 
     verdict.unusedReads = evidence.unusedReads;
     verdict.unusedReads.removeIf(
-        [&](const Instruction* read) { return holds(evidence.maybeUsedReads, read); });
+        [&](const Instruction* read) { return hasItem(evidence.maybeUsedReads, read); });
     suspects.addTo(evidence, verdict.unusedReads);
     verdict.suspicions = evidence.suspicions;
     return sharedOrNull(std::move(verdict));
