@@ -117,7 +117,7 @@ std::string sourceOf(const std::string& body, bool isMended) {
          body + "\n}\n";
 }
 
-struct Arrays {
+struct TwinArrays {
   const clrun::Context context;
   const std::size_t side = onGpu() ? 4096 : 1024;
   const clrun::Buffer<float> a{context, 4 * side*side, 1.f}, c{context, 4 * side*side, 0.f};
@@ -135,7 +135,7 @@ struct Arrays {
 };
 
 void twins(benchmark::State& state, const Twins& pair) {
-  const Arrays arrays;
+  const TwinArrays arrays;
   const std::string source = sourceOf(pair.body, false);
   const auto marked = static_cast<std::size_t>(
       1 +

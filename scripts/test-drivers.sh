@@ -20,7 +20,7 @@ from_conda_forge() {
   micromamba create -y -q -p "$prefix" -c conda-forge "$@" || return 77
 }
 
-on_pocl() { run_suite CLRUN_DEVICE=portable && CLRUN_DEVICE=portable build/test/tests/clrun_tests '[endless]'; }
+on_pocl() { run_suite CLRUN_DEVICE=portable && CLRUN_DEVICE=portable build/test/tests/clrun_tests '[endless],[every-type]'; }
 
 on_pocl7() {
   from_conda_forge pocl7 pocl-cpu pocl-remote || return

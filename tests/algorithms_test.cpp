@@ -22,7 +22,9 @@ std::vector<T> smallNumbers(std::size_t count) {
 
 template <class T>
 void checkSums(const std::vector<T>& x, const Buffer<T>& buffer) {
-  CHECK(clrun::sum(x) == std::accumulate(x.begin(), x.end(), T{}));
+  const T total = std::accumulate(x.begin(), x.end(), T{});
+  CHECK(clrun::sum(x) == total);
+  CHECK(clrun::sum(buffer) == total);
   CHECK(clrun::dot(buffer, x) == std::inner_product(x.begin(), x.end(), x.begin(), T{}));
   std::vector<T> expected(x.size()), got(x.size());
   std::partial_sum(x.begin(), x.end(), expected.begin());
@@ -84,15 +86,19 @@ TEST_CASE("The algorithms take any length", "[large]") {
 
 TEST_CASE("The algorithms take every type, and pass debug mode's checks", "[.every-type]") {
   const std::initializer_list<std::size_t> lengths{1, 300, 2049, 41'000};
-  for (const bool isDebug : {false, true}) {
-    Context().setDebug(isDebug);
-    checkAlgorithms<std::uint32_t>(lengths);
-    checkAlgorithms<std::int64_t>(lengths);
-    checkAlgorithms<std::uint64_t>(lengths);
-    checkAlgorithms<float>(lengths);
-    if (hasDouble()) checkAlgorithms<double>(lengths);
+  const Context context(Context().device());
+  const auto checkInBothModes = [&](auto zero) {
+    checkAlgorithms<decltype(zero)>(lengths, context);
+    context.setDebug(true);
+    checkAlgorithms<decltype(zero)>(lengths, context);
+  };
+  SECTION("uint") { checkInBothModes(std::uint32_t{}); }
+  SECTION("long") { checkInBothModes(std::int64_t{}); }
+  SECTION("ulong") { checkInBothModes(std::uint64_t{}); }
+  SECTION("float") { checkInBothModes(float{}); }
+  SECTION("double") {
+    if (hasDouble()) checkInBothModes(double{});
   }
-  Context().setDebug(false);
 }
 
 TEST_CASE("The algorithms take slices and views, and arrays that overlap", "[large]") {

@@ -45,7 +45,7 @@ def output_of(command):
 
 
 def one_of_each(tests, function_of):
-    """PoCL compiles for each set of a test's parameters, so an hour has room for only one, chosen by a seed."""
+    """PoCL compiles for each set of a test's parameters, so there is time for only one, chosen by a seed."""
     by_function = collections.defaultdict(list)
     for test in tests:
         by_function[function_of(test)].append(test)
@@ -62,7 +62,9 @@ def pyopencl():
 
 def boost():
     for file in sorted(filter(Path.is_file, (WORK / "bin").glob("boost_test_*"))):
-        yield Program("Boost.Compute", file.name, [file, "--report_level=detailed"], r'case "(.*)" has passed')
+        yield Program(
+            "Boost.Compute", file.name, [file, "--report_level=detailed"], r'case "(.*)" has passed'
+        )
 
 
 def clblast():
@@ -121,18 +123,30 @@ def compare(program):
 
 def main():
     (WORK / "logs").mkdir(exist_ok=True)
-    programs = [p for suite in (pyopencl, clblast, opencv, boost) for p in suite() if re.search(PATTERN, p.name)]
+    programs = [
+        p for suite in (pyopencl, clblast, opencv, boost) for p in suite() if re.search(PATTERN, p.name)
+    ]
     totals = collections.defaultdict(collections.Counter)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for program, counts in zip(programs, pool.map(compare, programs), strict=True):
             for mode in MODES:
                 totals[program.suite, mode] += counts[mode]
 
-    print("\n| Suite | Mode | Tests | Broken | Launches | Checked | Findings |\n|---|---|--:|--:|--:|--:|--:|")
+    print(
+        "\n| Suite | Mode | Tests | Broken | Launches | Checked | Findings |\n|---|---|--:|--:|--:|--:|--:|"
+    )
     is_good = bool(totals)
     for (suite, mode), total in totals.items():
         share = total["checked"] / max(total["launches"], 1)
-        cells = suite, mode, total["tests"], total["broken"], total["launches"], f"{share:.1%}", total["findings"]
+        cells = (
+            suite,
+            mode,
+            total["tests"],
+            total["broken"],
+            total["launches"],
+            f"{share:.1%}",
+            total["findings"],
+        )
         print("|", " | ".join(map(str, cells)), "|")
         is_good = is_good and total["tests"] > 0 and total["broken"] == 0 and share >= 0.9
     print(f"The findings are in {WORK / 'logs'}.")

@@ -59,7 +59,9 @@ class HeaderTest(unittest.TestCase):
 
     def test_each_call_gets_its_own_file_and_no_path_is_kept(self):
         def kernel(number):
-            return f'#include "common.h"\nkernel void k(global int* x) {{ *x = 10 * *x + {number} + COMMON; }}'
+            return (
+                f'#include "common.h"\nkernel void k(global int* x) {{ *x = 10 * *x + {number} + COMMON; }}'
+            )
 
         self.write("common.h", "#define COMMON 0\n")
         for name, number in ("ä.cl", 1), ("ö.cl", 2), ("k.cl", 3):
@@ -80,7 +82,9 @@ class HeaderTest(unittest.TestCase):
             self.assertEqual(self.run_in_folder(0, "./a.out", CLRUN_PREFER_DISK=prefers), "12345")
 
     def test_each_of_the_types_is_checked(self):
-        self.write("k.cl", "#ifndef M_PI_F\n#define M_PI_F 3.f\n#endif\nkernel void k(global T* x) { *x %= 2; }")
+        self.write(
+            "k.cl", "#ifndef M_PI_F\n#define M_PI_F 3.f\n#endif\nkernel void k(global T* x) { *x %= 2; }"
+        )
         self.assertEqual(self.header(0, "k.cl", "--types", "T=int,long"), "")
         self.assertIn("does not compile with T=float", self.header(1, "k.cl", "--types", "T=int,float"))
         self.assertIn("REAL=float,double", self.header(2, "k.cl", "--types", "int,long"))

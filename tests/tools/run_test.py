@@ -40,10 +40,19 @@ class RunTest(unittest.TestCase):
         return [finding for kernel in report["kernels"] for finding in kernel["findings"]]
 
     def reasons(self, report):
-        return [(part["launches"], part["reason"]) for kernel in report["kernels"] for part in kernel["unchecked"]]
+        return [
+            (part["launches"], part["reason"]) for kernel in report["kernels"] for part in kernel["unchecked"]
+        ]
 
     def test_right_programs_run_and_are_checked_in_each_mode(self):
-        for name in ("repeats", "usesEvents", "usesMemoryOfAllKinds", "releasesAll", "changesAHeader", "usesThreads"):
+        for name in (
+            "repeats",
+            "usesEvents",
+            "usesMemoryOfAllKinds",
+            "releasesAll",
+            "changesAHeader",
+            "usesThreads",
+        ):
             for mode in MODES:
                 with self.subTest(name=name, mode=mode):
                     report = self.report([*mode, "--strict"], PLAIN, name)
@@ -132,7 +141,9 @@ class RunTest(unittest.TestCase):
             self.assertEqual(self.report(mode, PLAIN, "makesWrongCalls")["launches"], 0)
 
     def test_faster_chooses_a_block_only_where_the_program_gives_none(self):
-        blocks = [self.clrun(0, *mode, PLAIN, "printsItsBlocks").stdout.split() for mode in ([], ["--faster"])]
+        blocks = [
+            self.clrun(0, *mode, PLAIN, "printsItsBlocks").stdout.split() for mode in ([], ["--faster"])
+        ]
         own = subprocess.run([PLAIN, "printsItsBlocks"], capture_output=True, text=True).stdout.split()
         self.assertEqual(blocks[0], own)
         self.assertNotEqual(blocks[1][0], own[0])

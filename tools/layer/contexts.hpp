@@ -15,8 +15,8 @@ namespace layer {
 template <class T, class Query, class Handle>
 T infoOf(Query query, Handle handle, cl_uint name) {
   T value{};
-  query(handle, name, sizeof value, &value,
-        nullptr);  // NOLINT(bugprone-sizeof-expression): it may be a handle
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): it may be a handle
+  query(handle, name, sizeof value, &value, nullptr);
   return value;
 }
 

@@ -41,7 +41,7 @@ class ProgramRecord {
   }
 
   // `devices` is empty if the program named none.
-  void noteBuild(cl_program handle, std::vector<cl_device_id> devices, const char* options) {
+  void noteBuild(cl_program handle, const std::vector<cl_device_id>& devices, const char* options) {
     if (whyUnread_ != nullptr) return;
     const auto source = std::make_shared<const Source>(Source{text_, options != nullptr ? options : ""});
     if (devices.empty()) setSource(nullptr, source);

@@ -46,7 +46,10 @@ class Rehearsal {
     for (int run = 0; run < 2; ++run) {
       const std::vector<ArgData> args = copyArguments([&](std::size_t index, ArgData& arg) {
         if (!plan_[index].sharing.isKept) return;
-        if (!plan_[index].is(Passed::HostArray)) return void(arg.access = Access::In);
+        if (!plan_[index].is(Passed::HostArray)) {
+          arg.access = Access::In;
+          return;
+        }
         outputs[index].resize(arg.bytes / sizeof(cl_long16) + 1);
         hostCopyOf(arg).packInto(outputs[index].data());
         arg.data = outputs[index].data();
@@ -102,7 +105,10 @@ class Rehearsal {
   void placeOnDevice(std::size_t index, ArgData& arg) {
     const Binding& binding = plan_[index];
     const bool isWritten = binding.sharing.isWritten;
-    if (binding.is(Passed::Image) || binding.is(Passed::Svm)) return void(arg.access = Access::In);
+    if (binding.is(Passed::Image) || binding.is(Passed::Svm)) {
+      arg.access = Access::In;
+      return;
+    }
     if (!binding.is(Passed::HostArray) && !(binding.is(Passed::Buffer) && isWritten)) return;
 
     GPU_Buffer buffer = bytesOnDevice(index);

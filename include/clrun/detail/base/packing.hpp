@@ -21,8 +21,14 @@ inline void prefetchRun([[maybe_unused]] const char* start, [[maybe_unused]] std
 
 // For one number, a call to memcpy costs several times the copy.
 inline void copyRun(char* to, const char* from, std::size_t bytes) {
-  if (bytes == 4) return void(std::memcpy(to, from, 4));
-  if (bytes == 8) return void(std::memcpy(to, from, 8));
+  if (bytes == 4) {
+    std::memcpy(to, from, 4);
+    return;
+  }
+  if (bytes == 8) {
+    std::memcpy(to, from, 8);
+    return;
+  }
   std::memcpy(to, from, bytes);
 }
 

@@ -92,8 +92,10 @@ class CauseFinder {
 
   void add(Cause::Kind kind, const Remark& place, double seconds, Message text) {
     for (Cause& cause : causes) {
-      if (cause.kind == kind && cause.line == place.line && cause.file == place.file)
-        return void(cause.seconds += seconds);
+      if (cause.kind == kind && cause.line == place.line && cause.file == place.file) {
+        cause.seconds += seconds;
+        return;
+      }
     }
     causes.push_back({{place.file, place.line, cat(text)}, kind, seconds});
   }

@@ -183,7 +183,10 @@ class WarpRunner {
     }
     InstructionCounts& counts = counts_.of[pc_];
     const std::uint16_t object = active_[0]->registers[access.a].object;
-    if (object == 0 || end == first) return void(counts.isUnknown = true);
+    if (object == 0 || end == first) {
+      counts.isUnknown = true;
+      return;
+    }
     counts.object = object - 1U;
     List<std::int64_t> offsets;
     for (Item* item : active_) {
@@ -196,7 +199,10 @@ class WarpRunner {
     counts.hasMovingIndex = counts.hasMovingIndex || !isLiteral_[access.a] || !isSame;
     const Object& target = code_.objects[counts.object];
     const bool isKnown = offsets.size() == active_.size();
-    if (!isKnown && target.space != Space::Private && !target.isImage) return void(counts.isUnknown = true);
+    if (!isKnown && target.space != Space::Private && !target.isImage) {
+      counts.isUnknown = true;
+      return;
+    }
     offsets.growTo(active_.size());
     counter.count(static_cast<std::uint32_t>(pc_), offsets, end - first, weight_,
                   strides_.empty() ? 1 : strides_.back().turns);

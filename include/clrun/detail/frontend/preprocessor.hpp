@@ -340,7 +340,10 @@ class Preprocessor {
 
   void moveLine(Cursor& cursor, std::string_view text, std::string_view raw) {
     std::size_t line = 0;
-    if (!takeNumber(text, line)) return void(write(cursor, raw));
+    if (!takeNumber(text, line)) {
+      write(cursor, raw);
+      return;
+    }
     // The directive's own lines are counted after this.
     cursor.at.line = static_cast<std::uint32_t>(line - countLines(raw));
     const std::string_view quoted = takeToken(text);
@@ -352,7 +355,10 @@ class Preprocessor {
   void pragma(const Cursor& cursor, std::string_view text) {
     std::string_view rest = text;
     const std::string_view word = takeToken(rest);
-    if (word == "once") return void(readOnce_.try_emplace(cursor.file.identity));
+    if (word == "once") {
+      readOnce_.try_emplace(cursor.file.identity);
+      return;
+    }
     out_.pragmas.push(Pragma::of(out_.tokens.size(), out_.vocabulary.arena.keep(text)));
     if (macros_.mayCount(tokensOf(cursor, rest)))
       out_.unreadable = out_.vocabulary.position(cursor.at) + ": a pragma may use __COUNTER__";
@@ -360,7 +366,10 @@ class Preprocessor {
     const std::string_view quoted = takeToken(rest);
     if (!isOneOf(word, " push_macro pop_macro ") || quoted.size() < 3) return;
     Symbol* symbol = out_.vocabulary.symbol(quoted.substr(1, quoted.size() - 2));
-    if (word == "push_macro") return void(pushed_.push(*symbol));
+    if (word == "push_macro") {
+      pushed_.push(*symbol);
+      return;
+    }
     for (std::size_t i = pushed_.size(); i-- != 0;) {
       if (pushed_[i].text != symbol->text) continue;
       const Symbol saved = std::exchange(pushed_[i], {});

@@ -23,7 +23,10 @@ inline void checkBody(LaunchPlan& plan) {
   plan.verdict = findVerdict(plan.kernel.facts, plan.numbers, plan.kernel.searches, plan.dependsOnHistory);
   if (!plan.verdict) return;
   for (const Witness& mistake : plan.verdict->mistakes) {
-    if (isLeftToDebugMode(plan, mistake)) return void(plan.overrun = &mistake);
+    if (isLeftToDebugMode(plan, mistake)) {
+      plan.overrun = &mistake;
+      return;
+    }
     judgeMistake(mistake, plan);
     // The user is asked at each call. A compiler may not take items that race to keep apart.
     plan.dependsOnHistory = plan.writesOverlap = true;

@@ -77,8 +77,11 @@ inline LanePlan padInsteadOfCompiling(const LaunchPlan& plan) {
     return {};
   if (whyNoOtherGrid(kernel.facts, kernel.signature) != nullptr) return {};
   const std::lock_guard lock(kernel.mutex);
-  if (std::count(kernel.oddBlocks.begin(), kernel.oddBlocks.end(), block) != 0) return {};
-  if (kernel.oddBlocks.size() < kMostOddBlocks) return kernel.oddBlocks.push(block), LanePlan{};
+  if (hasItem(kernel.oddBlocks, block)) return {};
+  if (kernel.oddBlocks.size() < kMostOddBlocks) {
+    kernel.oddBlocks.push(block);
+    return {};
+  }
   // A heavy kernel on a small range still needs a group for each core.
   const bool isLarge = itemsIn(plan.range) >= 1024 * static_cast<double>(kernel.owner.device.computeUnits);
   const std::size_t rows = isLarge && plan.range.size[1] >= 16 ? 4 : 1;

@@ -77,7 +77,7 @@ class LaneVariables {
 
   LaneAxes axesOf(const Node& node) {
     LaneAxes axes = isStore(node) ? active : 0;
-    anyPart(node, [&](const Node& part) { return axes |= axesOf(part), false; });
+    forEachPart(node, [&](const Node& part) { axes |= axesOf(part); });
     if (const LaneVariable* variable = find(node.entity)) axes |= variable->axes;
     if (pointsToLiteral(node)) axes |= active;
     if (calls(node, Role::Grid)) axes |= axesOfQuery(node);

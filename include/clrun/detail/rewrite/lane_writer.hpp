@@ -142,8 +142,8 @@ class LaneWriter {
       case Kind::Switch: return writeApart(node, [&](Lane lane) { return spell(&node, lane); });
       case Kind::Break:
       case Kind::Continue:
-      case Kind::Return: return void(text_ += spell(&node, {}));
-      case Kind::Comma: return write(*node.lhs), write(*node.rhs);
+      case Kind::Return: text_ += spell(&node, {}); return;
+      case Kind::Comma: write(*node.lhs); return write(*node.rhs);
       default: return writeExpression(node);
     }
   }
@@ -368,7 +368,7 @@ class LaneWriter {
     if (statement.kind != Kind::Declare && !isLoneCall) {
       forEachSureNode(statement, writeOut);
     } else {
-      anyPart(statement, [&](const Node& part) { return forEachSureNode(part, writeOut), false; });
+      forEachPart(statement, [&](const Node& part) { forEachSureNode(part, writeOut); });
       writeOut(statement);
     }
     return before;

@@ -19,13 +19,21 @@ inline bool anyPart(const Node& node, NodeTest holds) {
   return false;
 }
 
+inline void forEachPart(const Node& node, FunctionRef<void(const Node&)> visit) {
+  anyPart(node, [&](const Node& part) {
+    visit(part);
+    return false;
+  });
+}
+
 // Whether it holds of the node, or of one inside it. Those that follow the node in its list do not count.
 inline bool anyNode(const Node& node, NodeTest holds) {
   return holds(node) || anyPart(node, [&](const Node& part) { return anyNode(part, holds); });
 }
 
 inline void forEachInside(const Node& tree, FunctionRef<void(const Node&)> visit) {
-  anyNode(tree, [&](const Node& node) { return visit(node), false; });
+  visit(tree);
+  forEachPart(tree, [&](const Node& part) { forEachInside(part, visit); });
 }
 
 inline bool declaresType(const Token& token) {
@@ -106,13 +114,13 @@ inline bool leavesItsTurn(const Node& node, bool isInSwitch = false) {
 
 // Calls `visit` for the nodes of an expression that are evaluated whenever it is, inner ones first.
 inline void forEachSureNode(const Node& node, FunctionRef<void(const Node&)> visit) {
-  const auto descend = [&](const Node& part) { return forEachSureNode(part, visit), false; };
+  const auto descend = [&](const Node& part) { forEachSureNode(part, visit); };
   if (node.kind == Node::Kind::Logical) {
     descend(*node.lhs);
   } else if (node.kind == Node::Kind::Choice) {
     descend(*node.cond);
   } else if (!calls(node, Role::Unevaluated) && !node.type->isOpaque()) {
-    anyPart(node, descend);
+    forEachPart(node, descend);
   }
   visit(node);
 }

@@ -156,7 +156,10 @@ class Watches {
   }
 
   void addSlots(Block& block) {
-    if (!block.pinned) return void(free_.push({block.onDevice(), 0, 0, &block.onHost}));
+    if (!block.pinned) {
+      free_.push({block.onDevice(), 0, 0, &block.onHost});
+      return;
+    }
     auto* first = reinterpret_cast<WatchSlot::Findings*>(block.pinned->data() + kScratchBytes);
     cl_mem buffer = memory_.bufferAt(block.pinned->data());
     for (std::uint32_t i = 0; i < kSlotsAcrossBus; ++i) free_.push({buffer, i, 0, first + i});

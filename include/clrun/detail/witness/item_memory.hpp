@@ -133,7 +133,10 @@ class ItemMemory {
       noteChanged(address.object != 0 ? targets : kAnyOrigin);
     }
     const bool isFollowed = address.object != 0 && access.bytes != 0;
-    if (const Witness fault = isFollowed ? check(access, address) : Witness{}) return void(handle(fault));
+    if (const Witness fault = isFollowed ? check(access, address) : Witness{}) {
+      handle(fault);
+      return;
+    }
     if (isFollowed && isCompared(access, object)) show(access, address, value);
     if (isGlobal) return;
     if (isFollowed && address.isKnown()) return storeInScratch(access, address, value);

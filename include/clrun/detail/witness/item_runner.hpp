@@ -181,7 +181,10 @@ class ItemRunner {
   // Items that have waited for the same `keys` are on the same path.
   void wait(const Instruction* barrier, std::uint64_t key) {
     HostItem& item = *run_.item;
-    if (run_.depth != 0) return void(item.state = State::Lost);
+    if (run_.depth != 0) {
+      item.state = State::Lost;
+      return;
+    }
     item.path = static_cast<std::uint32_t>(mixed(item.path, key));
     item.barrier = barrier;
     item.changed = kAnyOrigin;

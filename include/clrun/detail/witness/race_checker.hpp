@@ -182,7 +182,10 @@ class RaceChecker {
   }
 
   void suspect(const Access& access, const Access& write, std::int64_t offset, bool isPresumed) {
-    if (isTolerated(access, write)) return void(++conflicts);
+    if (isTolerated(access, write)) {
+      ++conflicts;
+      return;
+    }
     Witness race = witnessOf(access, write, offset);
     race.isPresumed = isPresumed;
     evidence_.suspect(race);
