@@ -121,19 +121,24 @@ bool keeps(In x);
 #endif
 
 #if BLOCK == 1
+#define PASTE(a, b) a##b
+#define VECTOR_OF(T) PASTE(T, 8)
+#define Eight VECTOR_OF(Value)
 kernel GROUP_OF(1) void scanTiles(global const In* x, ulong n, ulong tile, global const Value* ends, int isInclusive,
                                   global Out* y) {
   const ulong group = get_group_id(0), end = min((group + 1) * tile, n);
   Value sum = group == 0 ? 0 : ends[group - 1];
   ulong at = group * tile;
-  // Only one addition in four has to wait for the one before.
-  for (; at + 4 <= end; at += 4) {
-    const Value one = LOAD(at), two = one + LOAD(at + 1), three = two + LOAD(at + 2), four = three + LOAD(at + 3);
-    STORE(at, sum + (isInclusive ? one : 0));
-    STORE(at + 1, sum + (isInclusive ? two : one));
-    STORE(at + 2, sum + (isInclusive ? three : two));
-    STORE(at + 3, sum + (isInclusive ? four : three));
-    sum += four;
+  // Eight elements are summed in a vector, so that only one addition in eight has to wait for the one before.
+  for (const Value zero = 0; at + 8 <= end; at += 8) {
+    Eight sums = (Eight)(LOAD(at), LOAD(at + 1), LOAD(at + 2), LOAD(at + 3), LOAD(at + 4), LOAD(at + 5), LOAD(at + 6), LOAD(at + 7));
+    sums += (Eight)(zero, sums.s012, sums.s3456);
+    sums += (Eight)(zero, zero, sums.s0123, sums.s45);
+    sums += (Eight)(zero, zero, zero, zero, sums.s0123);
+    const Eight results = sum + (isInclusive ? sums : (Eight)(zero, sums.s012, sums.s3456));
+    STORE(at, results.s0); STORE(at + 1, results.s1); STORE(at + 2, results.s2); STORE(at + 3, results.s3);
+    STORE(at + 4, results.s4); STORE(at + 5, results.s5); STORE(at + 6, results.s6); STORE(at + 7, results.s7);
+    sum += sums.s7;
   }
   for (; at < end; ++at) {
     const Value before = sum;

@@ -54,6 +54,8 @@ struct Quirks {
   bool compilesPerBlockSize = false;
   // NVIDIA, and PoCL on a CPU: lanes have been measured to pay. Intel's CPU runtime makes its own, and loses.
   bool gainsFromLanes = false;
+  // Intel's CPU runtime: it makes no vector code for a block whose rows have fewer items than this.
+  std::size_t narrowestVectorRow = 0;
   // PoCL: a kernel named like a built-in function, such as "step", is reported as "_cl_step".
   bool prefixesBuiltinNames = false;
   // PoCL before 7, on a CPU: it can abort if one kernel runs on two queues at once, over a small and a large
@@ -173,6 +175,7 @@ inline Quirks quirksOf(std::string_view platformName, std::string_view deviceNam
   if (pocl) quirks.inPlaceAlignment = 1;
   quirks.slowReadInPlace = contains(platformName, "Intel");
   quirks.callsBinariesBuilt = contains(platformName, "Intel") && isCpu;
+  if (contains(platformName, "Intel") && isCpu) quirks.narrowestVectorRow = 16;
   quirks.misfoldsAddresses = quirks.callsBinariesBuilt || contains(platformName, "Oclgrind");
   if (contains(platformName, "Intel") && !isCpu) {
     quirks.inPlaceAlignment = quirks.inPlaceGrain = 64;

@@ -30,8 +30,13 @@ inline bool divides(const Shape& block, const Shape& size) {
 inline Shape idealBlock(const RangeData& range, const KernelState& kernel, const DeviceInfo& device) {
   const bool cpu = device.type == DeviceType::Cpu;
   if (range.size[1] == 1 && range.size[2] == 1) return {cpu ? 4096U : 256U, 1, 1};
-  if (kernel.may(kStridesInX)) return cpu ? Shape{8, 512, 1} : Shape{4, 64, 1};
-  if (!cpu) return {128, 2, 1};
+  if (!cpu) return kernel.may(kStridesInX) ? Shape{4, 64, 1} : Shape{128, 2, 1};
+  if (kernel.may(kStridesInX)) {
+    // Narrow rows keep the strided array in the cache, but a loop gains more from vector code.
+    const std::size_t row =
+        std::max<std::size_t>(8, kernel.may(kLoops) ? device.quirks.narrowestVectorRow : 0);
+    return {row, 4096 / row, 1};
+  }
   // Whole rows stream best, but PoCL's masked vector code for a guard is quicker in rows that it can unroll.
   constexpr Shape kTile{32, 8, 1};
   const auto isGuarded = [](const PossibleAccess& access) { return access.guard != Terms::kTrue; };
