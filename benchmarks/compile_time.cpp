@@ -37,27 +37,33 @@ void compileTime(benchmark::State& state) {
 }
 BENCHMARK(compileTime)->Iterations(3);
 
-// Release 2.0's tutorial builds with one job, and this one's with two.
+// Release 2.0's tutorial has a typed call, and builds with one job. This one's has none, and builds with two.
 void firstBuild(benchmark::State& state) {
   const std::string folder = (std::filesystem::temp_directory_path() / "clrun-first-build").string();
   Race race(state);
   bool isBuilt = false;
-  const auto enter = [&](const char* name, const std::string& checkout, const char* jobs) {
-    const std::string command = "cmake -S \"" CLRUN_TWINS "/tutorial\" -B \"" + folder + "\" -DCHECKOUT=\"" +
-                                checkout + "\" >/dev/null && cmake --build \"" + folder + "\" -j " + jobs +
-                                " >/dev/null";
+  const auto enter = [&](const char* name, const std::string& checkout, const char* typed, const char* jobs) {
+    const std::string configure = "cmake -S \"" CLRUN_TWINS "/tutorial\" -B \"" + folder +
+                                  "\" -DCHECKOUT=\"" + checkout + "\" -DTYPED=" + typed;
+    const std::string build = "cmake --build \"" + folder + "\" -j " + jobs;
+    const std::string command = configure + " >/dev/null && " + build + " >/dev/null";
     race.add(
         name, [&isBuilt, command] { isBuilt = std::system(command.c_str()) == 0; },
         [&] { return std::filesystem::remove_all(folder) != 0 && isBuilt; });
   };
-  enter("clrun", CLRUN_TWINS "/../..", "2");
-  if (kRelease != nullptr) enter("release_2", kRelease, "1");
-  if (kRelease != nullptr) enter("release_2_two_jobs", kRelease, "2");
+  enter("clrun", CLRUN_TWINS "/../..", "OFF", "2");
+  enter("typed", CLRUN_TWINS "/../..", "ON", "2");
+  if (kRelease != nullptr) {
+    enter("release_2", kRelease, "ON", "1");
+    enter("release_2_two_jobs", kRelease, "ON", "2");
+  }
   race.run();
-  if (kRelease != nullptr) race.atMost(0.65, "clrun", "release_2");
-  if (kRelease != nullptr) race.compare("clrun", "release_2_two_jobs");
+  if (kRelease == nullptr) return;
+  race.atMost(0.65, "clrun", "release_2");
+  race.compare("typed", "release_2");
+  race.compare("typed", "release_2_two_jobs");
 }
-BENCHMARK(firstBuild)->Iterations(1);
+BENCHMARK(firstBuild)->Iterations(3);
 
 }  // namespace
 }  // namespace bench

@@ -38,6 +38,8 @@ function(_clrun_add_compiled folder)
   add_library(clrun::compiled ALIAS clrun_compiled)
   set_target_properties(clrun_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
   target_compile_definitions(clrun_compiled PUBLIC CLRUN_COMPILED)
+  # The assembler then runs beside the compiler, and not after it.
+  target_compile_options(clrun_compiled PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-pipe>")
   target_link_libraries(clrun_compiled PUBLIC clrun::clrun)
 endfunction()
 

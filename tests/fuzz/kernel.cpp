@@ -1,6 +1,6 @@
 #include <clrun/detail/analysis/fill.hpp>
 #include <clrun/detail/rewrite/checked_copy.hpp>
-#include <clrun/detail/witness/verdict.hpp>
+#include <clrun/impl/search.hpp>
 
 #include "program.hpp"
 

@@ -19,6 +19,7 @@
 #include "../detail/base/shared.hpp"
 #include "../detail/program/disk_cache.hpp"
 #include "../detail/program/lane_prospects.hpp"
+#include "search.hpp"
 
 #if defined(__OPTIMIZE__) && !defined(CLRUN_COMPILED) && !defined(__clang__) && !defined(__NVCC__) && \
     __GNUC__ >= 12

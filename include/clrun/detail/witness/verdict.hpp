@@ -5,7 +5,6 @@
 #include "../base/find.hpp"
 #include "../base/shared.hpp"
 #include "history.hpp"
-#include "search.hpp"
 #include "suspects.hpp"
 
 namespace clrun::CLRUN_DETAIL {
@@ -14,26 +13,9 @@ inline SharedVerdict sharedOrNull(Verdict verdict) {
   return verdict.empty() ? nullptr : makeShared<const Verdict>(std::move(verdict));
 }
 
-// Each search ends at its first mistake, so the next one passes over those that are known.
-inline SharedVerdict searchLaunch(const KernelFacts& facts, const LaunchNumbers& launch, Suspects& suspects,
-                                  std::int64_t& spent) {
-  const std::size_t mostMistakes = launch.follows(kListsAllMistakes) ? 16 : 1;
-  for (Verdict verdict;;) {
-    Evidence evidence(facts.code, verdict.mistakes);
-    WitnessSearch search(facts, launch, evidence);
-    const Witness mistake = search.find(suspects.doubts != 0);
-    spent += search.spent;
-    if (mistake) verdict.mistakes.push(mistake);
-    if (mistake && verdict.mistakes.size() < mostMistakes) continue;
-
-    verdict.unusedReads = evidence.unusedReads;
-    verdict.unusedReads.removeIf(
-        [&](const Instruction* read) { return hasItem(evidence.maybeUsedReads, read); });
-    suspects.addTo(evidence, verdict.unusedReads);
-    verdict.suspicions = evidence.suspicions;
-    return sharedOrNull(std::move(verdict));
-  }
-}
+// impl/search.hpp defines it, so that clrun::compiled can build the interpreter with its other half.
+SharedVerdict searchLaunch(const KernelFacts& facts, const LaunchNumbers& launch, Suspects& suspects,
+                           std::int64_t& spent);
 
 // The formulas are quick, so a launch that is not searched still gets its own suspects from them.
 inline SharedVerdict borrowVerdict(const Code& code, const SharedVerdict& like, Suspects& suspects) {
