@@ -130,6 +130,18 @@ TEST_CASE("Floats are summed accurately, and sorted in the stated order", "[larg
   CHECK((std::signbit(x[2]) && !std::signbit(x[3]) && std::isnan(x[6]) && std::isnan(x[7])));
 }
 
+TEST_CASE("A scan keeps the sign of zero as the standard library's does", "[large]") {
+  const Floats zeros(40'003, -0.F);
+  Floats sums(zeros.size());
+  const auto countNegative = [&] {
+    return std::count_if(sums.begin(), sums.end(), [](float sum) { return std::signbit(sum); });
+  };
+  clrun::inclusiveScan(zeros, sums);
+  CHECK(countNegative() == 40'003);
+  clrun::exclusiveScan(zeros, sums);
+  CHECK(countNegative() == 0);
+}
+
 TEST_CASE("The algorithms refuse what has no answer") {
   Ints two(2), three(3);
   const Buffer<int> buffer(Context(), 2);

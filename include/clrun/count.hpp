@@ -18,8 +18,8 @@ using IfCount = std::enable_if_t<kIsCount<T>, int>;
 
 constexpr std::size_t kMaxSize = std::numeric_limits<std::size_t>::max();
 
-// Throws if the product overflows.
-std::size_t bytesOf(std::size_t count, std::size_t elementSize);
+// Throws if the product is over the limit.
+std::size_t bytesOf(std::size_t count, std::size_t elementSize, std::size_t limit = kMaxSize);
 
 }  // namespace CLRUN_DETAIL
 

@@ -81,9 +81,8 @@ class ContextVector : public std::vector<T, ContextAllocator<T, kSvm>> {
 
   static std::size_t checked(Count count) {
     const std::size_t size = count.get("a vector's size");
-    bytesOf(
-        size,
-        2 * sizeof(T));  // NOLINT(bugprone-sizeof-expression): std::vector stops at half the address space
+    // A std::vector stops at half the address space.
+    bytesOf(size, sizeof(T), kMaxSize / 2);  // NOLINT(bugprone-sizeof-expression)
     return size;
   }
 };

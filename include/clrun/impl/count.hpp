@@ -5,9 +5,9 @@
 
 namespace clrun {
 
-CLRUN_API std::size_t detail::bytesOf(std::size_t count, std::size_t elementSize) {
-  if (elementSize != 0 && count > kMaxSize / elementSize) {
-    fail<ArgumentError>({count, " elements of ", elementSize, " bytes overflow the limit of ", kMaxSize,
+CLRUN_API std::size_t detail::bytesOf(std::size_t count, std::size_t elementSize, std::size_t limit) {
+  if (elementSize != 0 && count > limit / elementSize) {
+    fail<ArgumentError>({count, " elements of ", elementSize, " bytes overflow the limit of ", limit,
                          " bytes; check the count"},
                         CL_INVALID_BUFFER_SIZE);
   }

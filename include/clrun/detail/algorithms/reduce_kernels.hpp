@@ -15,6 +15,8 @@ constexpr const char* kAlgorithmPrelude = R"(
 #endif
 #define TILE (ITEMS * EACH)
 #define INLINE __attribute__((always_inline)) inline static
+// Adding this changes no number, not even -0.0.
+#define NOTHING(T) ((T)-0.0f)
 #define GROUP_OF(items) __attribute__((reqd_work_group_size(items, 1, 1)))
 #if BLOCK == 1
 #define SYNC
@@ -30,7 +32,7 @@ constexpr const char* kAlgorithmPrelude = R"(
     scratch[item + row] = value; \
     SYNC; \
     if (item < 16) { \
-      T sum = 0; \
+      T sum = NOTHING(T); \
       for (int k = 0; k < 16; ++k) { \
         const T next = scratch[item * 17 + k]; \
         scratch[item * 17 + k] = sum; \
@@ -39,8 +41,8 @@ constexpr const char* kAlgorithmPrelude = R"(
       rowSums[item] = sum; \
     } \
     SYNC; \
-    T before = 0; \
-    *total = 0; \
+    T before = NOTHING(T); \
+    *total = NOTHING(T); \
     for (int k = 0; k < 16; ++k) { \
       if (k == row) before = *total; \
       *total += rowSums[k]; \
@@ -120,6 +122,12 @@ bool keeps(In x);
 #define STORE(at, sum) y[at] = sum
 #endif
 
+// What the tiles before this one add up to. An exclusive scan starts from 0, and an inclusive one from its first element.
+INLINE Value carriedInto(ulong tile, global const Value* ends, int isInclusive) {
+  const Value start = isInclusive ? NOTHING(Value) : 0;
+  return tile == 0 ? start : start + ends[tile - 1];
+}
+
 #if BLOCK == 1
 #define PASTE(a, b) a##b
 #define VECTOR_OF(T) PASTE(T, 8)
@@ -127,10 +135,10 @@ bool keeps(In x);
 kernel GROUP_OF(1) void scanTiles(global const In* x, ulong n, ulong tile, global const Value* ends, int isInclusive,
                                   global Out* y) {
   const ulong group = get_group_id(0), end = min((group + 1) * tile, n);
-  Value sum = group == 0 ? 0 : ends[group - 1];
+  Value sum = carriedInto(group, ends, isInclusive);
   ulong at = group * tile;
   // Eight elements are summed in a vector, so that only one addition in eight has to wait for the one before.
-  for (const Value zero = 0; at + 8 <= end; at += 8) {
+  for (const Value zero = NOTHING(Value); at + 8 <= end; at += 8) {
     Eight sums = (Eight)(LOAD(at), LOAD(at + 1), LOAD(at + 2), LOAD(at + 3), LOAD(at + 4), LOAD(at + 5), LOAD(at + 6), LOAD(at + 7));
     sums += (Eight)(zero, sums.s012, sums.s3456);
     sums += (Eight)(zero, zero, sums.s0123, sums.s45);
@@ -156,8 +164,8 @@ kernel GROUP_OF(ITEMS) void scanTiles(global const In* x, ulong n, ulong tile, g
   local Value values[PADDED(TILE)], scratch[SCRATCH_OF_SUM];
   const ulong group = get_group_id(0), first = group * TILE;
   const uint item = get_local_id(0), length = min(n - first, (ulong)TILE);
-  const Value carried = group == 0 ? 0 : ends[group - 1];
-  Value own[EACH], sum = 0, total;
+  const Value carried = carriedInto(group, ends, isInclusive);
+  Value own[EACH], sum = NOTHING(Value), total;
   for (int k = 0; k < EACH; ++k) own[k] = k * ITEMS + item < length ? LOAD(first + k * ITEMS + item) : 0;
   for (int k = 0; k < EACH; ++k) values[PADDED(k * ITEMS + item)] = own[k];
   SYNC;

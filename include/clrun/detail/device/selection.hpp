@@ -89,7 +89,7 @@ inline std::size_t localRank(std::string& log) {
     fail<DeviceError>({message, ": ", problem}, CL_DEVICE_NOT_FOUND);
 #endif
   if (!all.empty()) {
-    message += ". The devices are:";
+    message += ". Ask for another device, or install the missing driver. The devices are:";
   } else if (forkDepth() == 0) {
     message +=
         ". Install your GPU's OpenCL driver, or PoCL to run on the CPU (Debian and Ubuntu: sudo apt install "

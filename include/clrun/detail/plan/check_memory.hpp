@@ -39,7 +39,8 @@ inline const char* adviceOnElements(const Element& given, const KernelType& type
   if (areIntegers && sizeOf(given.base) != sizeOf(wanted))
     return "; their sizes differ, so use one type on both sides";
   const bool mayAgree = areIntegers || isStruct || wanted == Scalar::Struct;
-  return mayAgree ? "; if the layouts agree, wrap it in as<T>() or unchecked()" : "";
+  return mayAgree ? "; if the layouts agree, wrap it in as<T>() or unchecked()"
+                  : "; use one type on both sides";
 }
 
 [[noreturn]] inline void refuseElements(const LaunchPlan& plan, std::size_t index, const Element& given) {
