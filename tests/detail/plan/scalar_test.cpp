@@ -18,7 +18,7 @@ TEST_CASE("A message says what was tried, and on what") {
   CHECK(messageOf<ArgumentError>(
             [&] { kernels.runKernel("saxpy", 0, 1, std::vector<double>(1), Floats(1)); }) ==
         "saxpy(float a, const global float* x, global float* y): argument 2 'x' needs an array of float, got "
-        "an array of double");
+        "an array of double; use one type on both sides");
 }
 
 // A long double holds every value of every type here exactly, so it can judge them all.
