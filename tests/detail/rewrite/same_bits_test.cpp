@@ -43,6 +43,23 @@ TEST_CASE("Debug mode's votes leave each item its own way to a barrier") {
     CHECK(checkSameBits(kernelThatDoes(start + rest), {Route::Debug}));
 }
 
+TEST_CASE("Debug mode keeps a branch whose condition was computed before its loop") {
+  const std::string body = R"(
+    local int t[4];
+    int l = get_local_id(0), turns = min((int)get_global_id(1) + 2, n);
+    global uchar* bytes = (global uchar*)o + 4 * i;
+    t[l] = a[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int j = 0; j < turns; ++j) {
+      if (l >= 1 && l < n) *bytes = t[l - 1] + t[l];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      t[l] += 1;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      ++bytes;
+    })";
+  CHECK(checkSameBits(kernelThatDoes(body), {Route::Debug}));
+}
+
 TEST_CASE("Debug mode checks an element that is stored as a vector, and a call of (min)") {
   const std::string body =
       "int2 pair[2] = {(int2)(i), (int2)((min)(i, 3))}; vstore2(pair[a[i] & 1], 2 * i, o);";

@@ -27,6 +27,7 @@
 // had taken SVM. So a launch with SVM gets a kernel object of its own.
 // - contextDiesBeforeItsQueue (Intel): the library holds the context for as long as any of its objects.
 // - forgetsReleasedParent (Intel): a sub-buffer whose parent's handle is dead is taken for a whole buffer.
+// - branchAfterBarrier (PoCL takes it for the same in all items): checked copies put a store between them.
 //
 // These have no remedy:
 // - hidesSharedMemory (AMD's APUs, before December 2023): they are taken for discrete GPUs, and get copies.

@@ -174,7 +174,7 @@ class BarrierVotes {
   // If a branch that differs between items lies between a vote's branch and a barrier, PoCL may give all
   // items the first one's way through it. A barrier right after the vote's branch keeps it from that.
   static std::string meeting(const std::string& apart) {
-    return cat({"if (!(", apart, ")) barrier(CLK_LOCAL_MEM_FENCE);"});
+    return cat({"if (!(", apart, ")) CLRUN_BARRIER(CLK_LOCAL_MEM_FENCE);"});
   }
 
   // The innermost statement, other than `inner` and those in it, that puts this jump off.
@@ -248,7 +248,7 @@ class BarrierVotes {
         cat({"(", apartAt(call.first), ") ? clrun_note(clrun_state, clrun_divergence, ", siteOf_(call),
              ", 0, 0) : "});
     if (calls(call, Role::Barrier) && call.lhs != nullptr) {
-      editor_.wrap(call, {"(", report}, {")"});
+      editor_.wrap(call, {"(", report, "("}, {", clrun_leave_barrier()))"});
       // The shadows lie in global memory. The flags must stay a constant, for the sake of SPIR-V.
       return editor_.wrap(
           *call.lhs, {"(clrun_pass_barrier(clrun_state, ", fencesOf(call), "), CLK_GLOBAL_MEM_FENCE | ("},

@@ -130,19 +130,23 @@ CLRUN_INLINE void clrun_note(clrun_state_t* s, int kind, uint site, uint object,
   clrun_report(s->findings + kind, &s->findings[kind].ticket, 1, site, 0, object, 0, s->item, s->rival, offset);
 }
 
+// If a barrier is directly followed by a branch, PoCL may send all items the first one's way. This comes between the two.
+CLRUN_INLINE void clrun_leave_barrier(void) { volatile int between = 0; }
+#define CLRUN_BARRIER(fences) (barrier(fences), clrun_leave_barrier())
+
 // Gives 0 if all items have the same value. If not, and `site` is a barrier, that is reported of those whose value is not 0.
 CLRUN_INLINE uint clrun_disagree(clrun_state_t* s, uint value, int site) {
   const uint own = s->item - s->firstItem;
-  barrier(CLK_LOCAL_MEM_FENCE);
+  CLRUN_BARRIER(CLK_LOCAL_MEM_FENCE);
   if (own == 0) { s->votes[0] = value; s->votes[1] = 0; }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  CLRUN_BARRIER(CLK_LOCAL_MEM_FENCE);
   const int differs = s->votes[0] != value;
   if (differs) atomic_max(s->votes + 1, ~own);
   // It is reported between two barriers, since PoCL takes a branch that leads to one for the same in all items.
   __global clrun_finding_t* finding = s->findings + clrun_divergence;
   if (differs && site >= 0)
     clrun_report(finding, &finding->ticket, 1, site, 0, 0, 0, value ? s->item : s->firstItem, value ? s->firstItem : s->item, 0);
-  barrier(CLK_LOCAL_MEM_FENCE);
+  CLRUN_BARRIER(CLK_LOCAL_MEM_FENCE);
   const uint other = s->votes[1];
   s->rival = s->firstItem + (differs ? 0 : ~other);
   return other;

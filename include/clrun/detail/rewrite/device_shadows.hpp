@@ -22,7 +22,7 @@ CLRUN_INLINE void clrun_pass_barrier(clrun_state_t* s, uint fences) {
 }
 // The barrier is there so that all items have recorded their shares of the copies.
 CLRUN_INLINE void clrun_await_copies(clrun_state_t* s) {
-  barrier(CLK_GLOBAL_MEM_FENCE);
+  CLRUN_BARRIER(CLK_GLOBAL_MEM_FENCE);
   s->awaitedCopies = s->copies;
 }
 
