@@ -30,7 +30,7 @@ TEST_CASE("Lanes give the C API's bits by every route") {
        "+ j;"
        "vstore2((int2)(p.part[0], p.part[1]), i, o);"},
       {Route::OddSlices,
-       "int t = 0; for (; t < a[i] % 7; ++t) n += t; o[i] = n; if (t > 2) return; o[i] += "
+       "int t = 0; for (; t < a[i] % 7; ++t) n += t & 3; o[i] = n; if (t > 2) return; o[i] += "
        "get_global_size(1);"},
       {Route::Windows, "a += i; for (int j = 0; j < 3; ++j) { if (a[j] > 700) break; o[i] += a[j]; }"},
       {Route::TimeSlices,
@@ -60,7 +60,7 @@ TEST_CASE("Lanes keep the meaning of unusual C") {
     struct S { int v; };
     typedef int Four[4];
     int sumOf(Four v, int n) { int s = 0; LOOP s += v[j & 3]; return s; }
-    int inStruct(int x, int n) { struct S s = {x}; LOOP s.v += j; return s.v; }
+    int inStruct(int x, int n) { struct S s = {x}; LOOP s.v += j & 3; return s.v; }
     __attribute__((overloadable)) int h(int v) { return 1; }
     int callsH(short x, int n) { int s = 0; LOOP s += h(x); return s; }
     __attribute__((overloadable)) int h(short v) { return 2; })";
@@ -69,7 +69,7 @@ TEST_CASE("Lanes keep the meaning of unusual C") {
   const c_api::ForcedLanes forced(context, {2, 1});
   for (const char* body : {
            R"({ int4 s = 0; LOOP s += (int4)a[i + j]; o[i] = s.x + s.w; }
-              { global int4* p = (global int4*)a + i; int s = 0; LOOP s += p->x * j; o[i] += s; }
+              { global int4* p = (global int4*)a + i; int s = 0; LOOP s += p->x ^ j; o[i] += s; }
               { int* p = (private int[]){0, 0}; LOOP p[0] += a[i + j]; o[i] += p[0]; }
               { int v[4] = {x, y, 1, 2}; o[i] += sumOf(v, n) + callsH(x, n) + h((short)1); }
               LOOP { const int c = 100; o[i + c] += a[j]; })",
