@@ -76,7 +76,8 @@ TEST_CASE("explain() counts bytes and segments as the device does, within a tent
     INFO(body);
     const clrun::Kernel kernel = kernelToExplain(
         std::string("int y = get_global_id(1);\n#define A(i) a[i]\n#define C(i) c[i]\n") + body);
-    const clrun::Explanation why = clrun::explain(kernel, Range{kSide, kSide}.block(32, 4), a, c, kSide);
+    const clrun::Explanation why =
+        clrun::explain(kernel, Range{kSide, kSide}.block(32, isOn("rusticl") ? 1 : 4), a, c, kSide);
     const clrun::Explanation counted = countOnDevice(body, kSide, kLength);
     CHECK(std::abs(why.bytes - counted.bytes) <= counted.bytes / 10);
     CHECK(std::abs(why.segments - counted.segments) <= counted.segments / 10);
@@ -114,7 +115,7 @@ TEST_CASE("explain() counts the operations of long and nested loops", "[large]")
       "float s = a[x]; for (int i = 0; i < n; ++i) for (int j = 0; j < n; ++j) for (int k = 0; k < n; ++k) s "
       "= s * 0.5f + 1; c[x] = s;");
   Floats c(256);
-  const clrun::Explanation why = clrun::explain(kernel, Range{256}.block(128), Floats(256), c, 31);
+  const clrun::Explanation why = clrun::explain(kernel, Range{256}.block(32), Floats(256), c, 31);
   CHECK(std::abs(why.operations / (2. * 256 * 31 * 31 * 31) - 1) < 0.1);
   CHECK(why.unknowns.empty());
 }

@@ -15,7 +15,11 @@ inline std::string kernelWithLanes(const std::string& name, const std::string& b
 
 inline bool gainsFromLanes() { return Context().internal()->device.quirks.gainsFromLanes; }
 
+// Rusticl 22 never gets lanes. If they are forced on it, its compiler misbuilds the copy, or crashes.
+inline bool takesForcedLanes() { return !isOn("rusticl"); }
+
 TEST_CASE("Lanes give the C API's bits by every route") {
+  if (!takesForcedLanes()) return;
   using c_api::Route;
   const std::string helpers = R"(
     typedef struct { int part[2]; } Pair;
@@ -55,6 +59,7 @@ TEST_CASE("Lanes give the C API's bits by every route") {
 }
 
 TEST_CASE("Lanes keep the meaning of unusual C") {
+  if (!takesForcedLanes()) return;
   const std::string helpers = R"(
     #define LOOP for (int j = 0; j < n; ++j)
     struct S { int v; };
@@ -86,6 +91,7 @@ TEST_CASE("Lanes keep the meaning of unusual C") {
 }
 
 TEST_CASE("Lanes read and write images, at ids past 32 bits too") {
+  if (!takesForcedLanes()) return;
   const Context context = freshContext();
   const clrun::Kernel copy = context
                                  .compile(R"(
