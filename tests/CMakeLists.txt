@@ -100,6 +100,8 @@ foreach(pose IN ITEMS discrete reaching)
     CLRUN_TEST_POSE=${pose})
 endforeach()
 add_catch_test(faults.algorithms faults clrun_fault_tests "[#algorithms_test]~[.]" CLRUN_TEST_POSE=discrete)
+# A bare ./dev test has no time for these.
+set_property(TEST suite.together faults.each_call faults.discrete faults.reaching APPEND PROPERTY LABELS slow)
 # Only ./dev test-drivers runs these.
 foreach(vendor IN ITEMS amd intel-gpu apple mali clvk)
   list(TRANSFORM suite_files REPLACE "^.*/(.*)\\.cpp$" "[#\\1]~[.]" OUTPUT_VARIABLE specs)
