@@ -86,11 +86,12 @@ TEST_CASE("The algorithms take any length", "[large]") {
 
 TEST_CASE("The algorithms take every type, and pass debug mode's checks", "[.every-type]") {
   const std::initializer_list<std::size_t> lengths{1, 300, 2049, 41'000};
-  const Context context(Context().device());
+  // Calls that have only host arrays run on the default context, so that is the one to put in debug mode.
   const auto checkInBothModes = [&](auto zero) {
-    checkAlgorithms<decltype(zero)>(lengths, context);
-    context.setDebug(true);
-    checkAlgorithms<decltype(zero)>(lengths, context);
+    checkAlgorithms<decltype(zero)>(lengths);
+    Context().setDebug(true);
+    checkAlgorithms<decltype(zero)>(lengths);
+    Context().setDebug(false);
   };
   SECTION("uint") { checkInBothModes(std::uint32_t{}); }
   SECTION("long") { checkInBothModes(std::int64_t{}); }

@@ -27,7 +27,7 @@ TEST_CASE("A negative size is an error wherever it is given") {
   CHECK_REFUSED(RangeError, Range{-1}, "negative", "-1");
   CHECK_REFUSED(RangeError, Range{4}.block(-2), "negative");
   CHECK_REFUSED(RangeError, Range{4}.offset(-2L), "negative");
-  CHECK_REFUSED(RangeError, basics().runKernel("raise", -1, v), "block", "negative");
+  CHECK_REFUSED(RangeError, basics().runKernel("raise", -1, v), "a block cannot be negative");
   CHECK_REFUSED(ArgumentError, Buffer<float>(Context(), -1), "negative");
   CHECK_REFUSED(ArgumentError, clrun::HostVector<float>(Context(), -1), "negative");
   CHECK_REFUSED(ArgumentError, clrun::local<float>(-1), "negative");
